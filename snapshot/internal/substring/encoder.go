@@ -12,13 +12,15 @@ type Encoder struct {
 	tokens *trie
 	table  []byte
 
-	// A table does better on the texts it was learned from than on others.
+	// A table does better on the texts it was learned from than on others, so the
+	// share of bytes saved is measured for each.
 	learnedSize   int64
 	learnedSaving float64
 	unseenSaving  float64
 }
 
-// newEncoder returns an encoder for entries, which include every single byte.
+// newEncoder returns an encoder for entries, which must include the literals. It
+// reorders them.
 func newEncoder(entries [][]byte) *Encoder {
 	slices.SortFunc(entries, bytes.Compare)
 	e := &Encoder{tokens: newTrie(countPrefixes(entries))}

@@ -6,123 +6,160 @@ import (
 	"slices"
 )
 
+// MaxSample is the most text, in bytes, worth giving to [Train], which ignores
+// any more. Beyond it training takes longer and the table is hardly better.
 const MaxSample = 12 << 20
 
-var (
-	maxLength = 32
-	threshold = 3
-	maxNodes  = 1 << 20
-	rounds    = 1
-	costW     = 1.0
-	lossC     = 0.0
+// These tune training. None is part of the stored form.
+const (
+	maxLength = 64 // bytes in an entry
+	mergeAt   = 3  // sightings that make a pair of entries a candidate
+	holdOut   = 64 // one text in this many is kept unseen, to estimate the gain
+
+	// Real URLs stay below these. They bound the memory that other input takes.
+	maxTexts      = 1 << 19
+	maxCandidates = 1 << 18
+	maxNodes      = 1 << 20
 )
 
+// literals is the number of one-byte entries. Every table has them all, so that
+// any text can be encoded, and they lead every list of candidates.
+const literals = 256
+
+// Train learns a table from a sample, which it does not modify. The same sample
+// always gives the same table.
 func Train(sample [][]byte) *Encoder {
-	texts := slices.Clone(sample)
-	rand.New(rand.NewPCG(1, 1)).Shuffle(len(texts), func(i, j int) { texts[i], texts[j] = texts[j], texts[i] })
-	n := len(texts) / 64
+	texts := draw(sample)
+	n := (len(texts) + holdOut/2) / holdOut
 	unseen, learned := texts[:n], texts[n:]
-	entries, t := merge(learned)
-	for r := rounds - 1; r >= 0; r-- {
-		entries = prune(entries, t, learned, r)
-		if r > 0 {
-			t = newTrie(maxNodes)
-			for i, e := range entries {
-				t.add(e, i)
-			}
-		}
-	}
-	e := newEncoder(entries)
-	e.learnedSize, e.learnedSaving, e.unseenSaving = int64(size(learned)), e.saving(learned[:n]), e.saving(unseen)
+
+	c := propose(learned)
+	e := newEncoder(c.choose(learned))
+	e.learnedSize = int64(size(learned))
+	e.learnedSaving = e.saving(learned[:min(len(learned), 4096)])
+	e.unseenSaving = e.saving(unseen)
 	return e
 }
 
-func merge(texts [][]byte) (entries [][]byte, t *trie) {
-	total := size(texts)
-	t = newTrie(256 + min(total/4, maxNodes))
-	for b := range 256 {
-		entries = append(entries, []byte{byte(b)})
-		t.add(entries[b], b)
+// draw returns a bounded part of sample, shuffled so that a bound reached in
+// training does not favour the texts that come first.
+func draw(sample [][]byte) [][]byte {
+	texts := make([][]byte, min(len(sample), maxTexts))
+	for i := range texts {
+		texts[i] = sample[int64(i)*int64(len(sample))/int64(len(texts))]
 	}
-	pairs := make([]uint16, 1+min(total, MaxSample)/2)
-	for _, text := range texts {
-		prev, start := 0, 0
-		for at := 0; at < len(text); {
-			id, n := t.longest(text[at:])
-			end := at + n
-			if at > 0 && end-start <= maxLength {
-				h := (uint64(prev)<<32 | uint64(id)) * 0x9e3779b97f4a7c15
-				h = (h ^ h>>32) * 0x9e3779b97f4a7c15
-				p := &pairs[h>>32*uint64(len(pairs))>>32]
-				tag := uint16(h>>16) &^ 15
-				if *p&^15 != tag {
-					*p = tag
-				}
-				*p++
-				if int(*p&15) >= threshold {
-					*p = 0
-					if t.add(text[start:end], len(entries)) {
-						prev, at = len(entries), end
-						entries = append(entries, text[start:end])
-						continue
-					}
-				}
-			}
-			prev, start, at = id, at, end
+	rand.New(rand.NewPCG(1, 1)).Shuffle(len(texts), func(i, j int) {
+		texts[i], texts[j] = texts[j], texts[i]
+	})
+	room := MaxSample
+	for i, text := range texts {
+		if len(text) >= room {
+			return append(texts[:i], text[:room])
 		}
+		room -= len(text)
 	}
-	return entries, t
+	return texts
 }
 
-func prune(entries [][]byte, t *trie, texts [][]byte, r int) [][]byte {
-	uses := make([]float64, len(entries))
+// candidates are the substrings that may become entries.
+type candidates struct {
+	list [][]byte
+	ids  *trie // the index in list
+}
+
+func (c *candidates) add(s []byte) bool {
+	if len(c.list) == maxCandidates || !c.ids.add(s, len(c.list)) {
+		return false
+	}
+	c.list = append(c.list, s)
+	return true
+}
+
+// propose splits texts into the candidates known so far, and joins two into a
+// new one whenever they have been neighbours often enough.
+func propose(texts [][]byte) *candidates {
+	total := size(texts)
+	c := &candidates{ids: newTrie(literals + min(total/4, maxNodes))}
+	for b := range literals {
+		c.add([]byte{byte(b)})
+	}
+	pairs := newPairCounts(total)
 	for _, text := range texts {
+		var left, start int // the previous candidate, and where it starts
+		for at := 0; at < len(text); {
+			right, n := c.ids.longest(text[at:])
+			end := at + n
+			if at > 0 && end-start <= maxLength && pairs.see(left, right) && c.add(text[start:end]) {
+				left = len(c.list) - 1
+			} else {
+				left, start = right, at
+			}
+			at = end
+		}
+	}
+	return c
+}
+
+// choose returns the candidates that save most on texts, as many as have tokens.
+func (c *candidates) choose(texts [][]byte) [][]byte {
+	gains := c.gains(texts)
+	ids := c.sorted(func(a, b int) int { return cmp.Compare(gains[b], gains[a]) })
+
+	entries := slices.Clone(c.list[:literals])
+	groups := literals / groupEntries
+	var ofLength [maxLength + 1]int
+	for _, id := range ids {
+		if gains[id] <= 0 {
+			break
+		}
+		entry := c.list[id]
+		if ofLength[len(entry)]%groupEntries == 0 {
+			if groups == maxGroups {
+				continue
+			}
+			groups++
+		}
+		ofLength[len(entry)]++
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+// gains estimates the bytes that each candidate saves on texts: a token for each
+// use, less its own place in the table. This is what fits a table to a small
+// sample, and what drops the candidates that were only steps to longer ones.
+func (c *candidates) gains(texts [][]byte) []int {
+	gains := make([]int, len(c.list))
+	credit := func(text []byte, amount int) {
 		for len(text) > 0 {
-			id, n := t.longest(text)
-			uses[id]++
+			id, n := c.ids.longest(text)
+			gains[id] += amount
 			text = text[n:]
 		}
 	}
-	ids := make([]int, 0, len(entries))
-	for i := 256; i < len(entries); i++ {
-		ids = append(ids, i)
+	for _, text := range texts {
+		credit(text, tokenSize)
 	}
-	slices.SortStableFunc(ids, func(a, b int) int { return len(entries[b]) - len(entries[a]) })
-	score := make([]float64, len(entries))
-	base := slices.Clone(uses)
-	limit := (65536 - 32*maxLength - 256) * (2 + r) / 2
-	bar := 0.0
-	var kept []int
-	for it := 0; it < 6; it++ {
-		copy(uses, base)
-		kept = kept[:0]
-		var parts []int
-		for _, id := range ids {
-			e := entries[id]
-			p, n := t.longest(e[:len(e)-1])
-			parts = append(parts[:0], p)
-			for e = e[n:]; len(e) > 0; e = e[n:] {
-				p, n = t.longest(e)
-				parts = append(parts, p)
-			}
-			score[id] = uses[id]*2*(1+lossC*float64(len(parts)-2)) - costW*float64(len(entries[id]))/float64(1+r)
-			if score[id] > bar {
-				kept = append(kept, id)
-			} else {
-				for _, p := range parts {
-					uses[p] += uses[id]
-				}
-			}
+	// The uses of a candidate that does not pay fall to the shorter ones that
+	// spell it, so the longest are settled first.
+	for _, id := range c.sorted(func(a, b int) int { return len(c.list[b]) - len(c.list[a]) }) {
+		s, saved := c.list[id], gains[id]
+		gains[id] -= len(s)
+		if 0 < saved && saved <= len(s) {
+			prefix, n := c.ids.longest(s[:len(s)-1])
+			gains[prefix] += saved
+			credit(s[n:], saved)
 		}
-		if len(kept) <= limit {
-			break
-		}
-		slices.SortStableFunc(kept, func(a, b int) int { return cmp.Compare(score[b], score[a]) })
-		bar = score[kept[limit]]
 	}
-	out := entries[:256:256]
-	for _, id := range kept[:min(len(kept), limit)] {
-		out = append(out, entries[id])
+	return gains
+}
+
+// sorted returns the indexes of the candidates other than the literals.
+func (c *candidates) sorted(compare func(a, b int) int) []int {
+	ids := make([]int, len(c.list)-literals)
+	for i := range ids {
+		ids[i] = literals + i
 	}
-	return out
+	slices.SortFunc(ids, compare)
+	return ids
 }

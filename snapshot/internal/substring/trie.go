@@ -20,7 +20,8 @@ type node struct {
 	value uint32 // 1 more than the value of the entry that ends here, or 0
 }
 
-// root is the parent of the first nodes. No trie has this many slots.
+// root is the parent of the first nodes. It is beyond the slots of the largest
+// trie, and still fits in an edge.
 const root = 1<<23 - 1
 
 func edgeTo(parent int, b byte) uint32 { return uint32(parent+1)<<8 | uint32(b) }
@@ -31,12 +32,12 @@ func newTrie(n int) *trie {
 }
 
 func (t *trie) extend(hash uint64, b byte) uint64 {
-	return (hash ^ hash>>32 + uint64(b) + 1) * t.multiplier
+	return ((hash ^ hash>>32) + uint64(b) + 1) * t.multiplier
 }
 
 // find returns the slot that holds an edge, or else the free slot where it goes.
 func (t *trie) find(hash uint64, edge uint32) int {
-	i := int(hash >> 32 * uint64(len(t.nodes)) >> 32)
+	i := reduce(hash, len(t.nodes))
 	for t.nodes[i].edge != edge && t.nodes[i].edge != 0 {
 		if i++; i == len(t.nodes) {
 			i = 0
