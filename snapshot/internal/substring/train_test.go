@@ -97,6 +97,8 @@ func TestOddSamples(t *testing.T) {
 	}
 }
 
+// FuzzRoundTrip is best run with -fuzzminimizetime=0: the random placement of
+// trie nodes varies coverage between runs, which stalls the minimizer.
 func FuzzRoundTrip(f *testing.F) {
 	f.Add([]byte{}, []byte("\x00\xff"))
 	f.Add(bytes.Repeat([]byte("https://example.com/\n"), 20), []byte("https://example.org/"))

@@ -3,6 +3,7 @@ package substring
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"atajo/internal/corpus"
@@ -71,20 +72,29 @@ func BenchmarkEncode(b *testing.B) {
 	}
 }
 
-// BenchmarkDecode reads records in random order, as visits do.
+// BenchmarkDecode reads records in order, which times decoding alone, and at
+// random as visits do, which adds the wait for each record to come from memory.
 func BenchmarkDecode(b *testing.B) {
 	urls := realURLs(b)
+	random := rand.New(rand.NewPCG(1, 2))
+	random.Shuffle(len(urls), func(i, j int) { urls[i], urls[j] = urls[j], urls[i] })
 	e := Train(sampleOf(urls))
 	var tokens, url []byte
-	starts := []int{0}
+	starts := []uint32{0}
 	for _, url := range urls {
 		tokens = e.Append(tokens, url)
-		starts = append(starts, len(tokens))
+		starts = append(starts, uint32(len(tokens)))
 	}
-	table, random := parse(b, e.Table()), rand.New(rand.NewPCG(1, 2))
-	b.ReportAllocs()
-	for b.Loop() {
-		i := random.IntN(len(urls))
-		url, _ = table.Append(url[:0], tokens[starts[i]:starts[i+1]])
+	table := parse(b, e.Table())
+	read := func(b *testing.B, order []int) {
+		b.ReportAllocs()
+		for n := 0; b.Loop(); n++ {
+			i := order[n%len(order)]
+			url, _ = table.Append(url[:0], tokens[starts[i]:starts[i+1]])
+		}
 	}
+	order := random.Perm(len(urls))
+	b.Run("random", func(b *testing.B) { read(b, order) })
+	slices.Sort(order)
+	b.Run("ordered", func(b *testing.B) { read(b, order) })
 }
