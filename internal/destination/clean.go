@@ -25,7 +25,7 @@ const MaxLength = 16 << 10
 // The result is printable ASCII of at most MaxLength bytes, and cleaning it
 // again leaves it as it is.
 func (r Rules) Clean(raw string) (string, error) {
-	text := strings.TrimFunc(raw, isOuterSpace)
+	text := trim(raw)
 	if text == "" {
 		return "", ErrEmpty
 	}
@@ -48,10 +48,11 @@ func (r Rules) Clean(raw string) (string, error) {
 	return cleaned, nil
 }
 
-// isOuterSpace counts the byte order mark, which Unicode does not, because
-// spreadsheets leave one in front of the first cell of an export.
-func isOuterSpace(c rune) bool {
-	return unicode.IsSpace(c) || c == '\ufeff'
+// trim removes outer white space, and the byte order mark that spreadsheets
+// leave in front of the first cell of an export. Anywhere else the mark could be
+// part of the URL.
+func trim(raw string) string {
+	return strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(raw), "\ufeff"))
 }
 
 func (r Rules) cleanByScheme(text string) (string, error) {

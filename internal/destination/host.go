@@ -50,6 +50,9 @@ func standardHost(given string) (string, bool) {
 	switch {
 	case given == "" || err != nil:
 		return "", false
+	case strings.ContainsRune(unescape(given), 'ẞ'):
+		// The library's Unicode 15.0 tables make it "ss", and later ones "ß".
+		return "", false
 	case u.IsIPv6() && (strings.Count(given, "[") != 1 || strings.Count(given, "]") != 1):
 		// The library strips any number of brackets.
 		return "", false

@@ -1,0 +1,66 @@
+package destination
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"atajo/internal/corpus"
+)
+
+func TestRealURLsComeBackAsGiven(t *testing.T) {
+	urls := corpus.URLs(t)
+	if len(urls) < 300_000 {
+		t.Fatalf("only %d URLs", len(urls))
+	}
+	for _, raw := range urls {
+		var want strings.Builder
+		for _, c := range []byte(raw) {
+			if c == ' ' || c >= 0x80 {
+				fmt.Fprintf(&want, "%%%02X", c)
+			} else {
+				want.WriteByte(c)
+			}
+		}
+		if got, err := (Rules{}).Clean(raw); got != want.String() {
+			t.Errorf("Clean(%q) = %q, %v", raw, got, err)
+		}
+	}
+}
+
+func TestShortcutMatchesLibraryOnRealHosts(t *testing.T) {
+	seen := make(map[string]bool)
+	for _, raw := range corpus.URLs(t) {
+		a, err := parseAddress(raw)
+		if err != nil || seen[a.givenHost] {
+			continue
+		}
+		seen[a.givenHost] = true
+		if want, _ := standardHost(a.givenHost); a.host != want {
+			t.Errorf("%q: got host %q; the library says %q", raw, a.host, want)
+		}
+	}
+	if len(seen) < 50_000 {
+		t.Errorf("compared only %d hosts", len(seen))
+	}
+}
+
+func BenchmarkClean(b *testing.B) {
+	overRealURLs(b, func(raw string) { _, _ = Rules{}.Clean(raw) })
+}
+
+func BenchmarkHost(b *testing.B) {
+	overRealURLs(b, func(cleaned string) { Host(cleaned) })
+}
+
+func BenchmarkReach(b *testing.B) {
+	overRealURLs(b, func(cleaned string) { Reach(cleaned) })
+}
+
+func overRealURLs(b *testing.B, do func(string)) {
+	urls := corpus.URLs(b)
+	b.ReportAllocs()
+	for i := 0; b.Loop(); i++ {
+		do(urls[i%len(urls)])
+	}
+}
