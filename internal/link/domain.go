@@ -1,0 +1,114 @@
+package link
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"golang.org/x/net/idna"
+)
+
+// DefaultDomain is the ID of the domain that the base URL names.
+const DefaultDomain uint32 = 1
+
+const maxHost = 253
+
+// ErrBadDomain reports a name or base URL that cannot be a domain's.
+var ErrBadDomain = errors.New("is not usable")
+
+// Domain is a space of slugs. Its ID is permanent and its name is not. It
+// travels in the feed as JSON.
+type Domain struct {
+	ID      uint32   `json:"id"`
+	Name    string   `json:"name"`
+	BaseURL string   `json:"baseUrl,omitempty"` // of the default domain; the others take its scheme
+	Former  []string `json:"former,omitempty"`  // earlier names, which go on working
+}
+
+// Names returns every name that the domain answers to.
+func (d Domain) Names() []string {
+	return append([]string{d.Name}, d.Former...)
+}
+
+// CleanHost returns a host name as it is stored: lower case, in punycode and
+// without a trailing dot.
+func CleanHost(name string) (string, error) {
+	profile := idna.New(idna.MapForLookup(), idna.BidiRule(), idna.VerifyDNSLength(true), idna.CheckHyphens(false))
+	host, err := profile.ToASCII(strings.TrimSuffix(strings.TrimSpace(name), "."))
+	if err != nil {
+		return "", fmt.Errorf("%w: give a host name such as go.example.com, with no scheme, port or path", ErrBadDomain)
+	}
+	return host, nil
+}
+
+// ParseBaseURL returns the default domain that a base URL describes.
+func ParseBaseURL(base string) (Domain, error) {
+	u, err := url.Parse(strings.TrimSpace(base))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" ||
+		u.User != nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
+		return Domain{}, fmt.Errorf("base URL %q %w: give a scheme and host with no path, such as https://go.example.com",
+			base, ErrBadDomain)
+	}
+	name := u.Hostname()
+	if ip, err := netip.ParseAddr(name); err == nil && ip.Is6() {
+		name = "[" + ip.String() + "]"
+	} else if name, err = CleanHost(name); err != nil {
+		return Domain{}, fmt.Errorf("base URL %q: its host %w", base, err)
+	}
+	domain := Domain{ID: DefaultDomain, Name: name, BaseURL: u.Scheme + "://" + name}
+	if port := u.Port(); port != "" && (u.Scheme+port != "http80" && u.Scheme+port != "https443") {
+		domain.BaseURL += ":" + port
+	}
+	return domain, nil
+}
+
+// Hosts maps every name of every domain to the domain's ID.
+type Hosts map[string]uint32
+
+// Add registers a domain's names.
+func (h Hosts) Add(d Domain) {
+	for _, name := range d.Names() {
+		h[name] = d.ID
+	}
+}
+
+// Resolve returns the domain that a Host header belongs to. It does not allocate.
+func (h Hosts) Resolve(header []byte) (uint32, bool) {
+	if colon := bytes.LastIndexByte(header, ':'); colon > bytes.LastIndexByte(header, ']') {
+		header = header[:colon]
+	}
+	header = bytes.TrimSuffix(header, []byte("."))
+	if len(header) > maxHost {
+		return 0, false
+	}
+	var buffer [maxHost]byte
+	host := buffer[:len(header)]
+	for i, c := range header {
+		host[i] = lowerASCII(c)
+	}
+	if Nameless(host) {
+		return DefaultDomain, true
+	}
+	if id, ok := h[string(host)]; ok {
+		return id, true
+	}
+	id, ok := h[string(bytes.TrimPrefix(host, []byte("www.")))]
+	return id, ok
+}
+
+// Nameless reports whether a lower-case host is an IP address, localhost or
+// absent. Such a host reaches the default domain and cannot name another.
+func Nameless(host []byte) bool {
+	if string(host) == "localhost" || len(host) > 0 && host[0] == '[' {
+		return true
+	}
+	for _, c := range host {
+		if c != '.' && (c < '0' || c > '9') {
+			return false
+		}
+	}
+	return true
+}

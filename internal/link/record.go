@@ -1,0 +1,181 @@
+// Package link is the vocabulary of links that the core and the edges share:
+// the record that answers a visit, the rules for slugs, and domains.
+package link
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"slices"
+)
+
+// Kinds of change in the feed. An edge keeps, but does not act on, a kind that
+// it does not know; from KindRequired up it stops following instead.
+const (
+	KindRecord   uint8 = 1 // the ID is a link's, the value its Record
+	KindDomain   uint8 = 2 // the ID is a domain's, the value its Domain
+	KindCodeKey  uint8 = 3 // the value is the shortcode.Key
+	KindRequired uint8 = 128
+)
+
+// ErrBadRecord reports bytes that are not a record.
+var ErrBadRecord = errors.New("malformed link record")
+
+// Record is all that a visit needs to know about a link. docs/formats.md gives
+// its bytes.
+type Record struct {
+	Domain    uint32
+	Alias     []byte // empty when the link has none
+	NoCode    bool   // the code generated from the link's ID does not answer
+	Deleted   bool   // a tombstone: it holds its slugs and has no URL
+	Disabled  bool
+	DropQuery bool
+	Status    int   // 301, 302, 307 or 308
+	ExpiresAt int64 // Unix milliseconds, or 0
+	URL       []byte
+
+	// Unenforceable is set by ParseRecord when a newer release gave the link a
+	// field that must not be skipped. Such a link is refused, not opened.
+	Unenforceable bool
+}
+
+const (
+	flagNoCode    = 1 << 0
+	flagAlias     = 1 << 1
+	flagDomain    = 1 << 2
+	flagDropQuery = 1 << 3
+	statusShift   = 4 // two bits
+	flagFields    = 1 << 6
+	flagDeleted   = 1 << 7
+
+	// An odd tag marks a field that a reader must not skip.
+	tagDisabled = 1
+	tagExpires  = 3
+)
+
+// statuses lists the redirect statuses in the order of their two-bit numbers.
+func statuses() [4]int { return [4]int{302, 301, 307, 308} }
+
+// ValidStatus reports whether a link may redirect with the given status.
+func ValidStatus(status int) bool {
+	all := statuses()
+	return slices.Contains(all[:], status)
+}
+
+// Append appends the record's bytes to b. The URL comes last, so that a segment
+// can compress it without knowing what precedes it.
+func (r Record) Append(b []byte) []byte {
+	var fields []byte
+	if r.Disabled {
+		fields = appendField(fields, tagDisabled, nil)
+	}
+	if r.ExpiresAt != 0 {
+		fields = appendField(fields, tagExpires, binary.AppendVarint(nil, r.ExpiresAt))
+	}
+	all := statuses()
+	flags := byte(max(slices.Index(all[:], r.Status), 0))<<statusShift |
+		flagIf(r.NoCode, flagNoCode) | flagIf(len(r.Alias) > 0, flagAlias) |
+		flagIf(r.Domain != DefaultDomain, flagDomain) | flagIf(r.DropQuery, flagDropQuery) |
+		flagIf(fields != nil, flagFields) | flagIf(r.Deleted, flagDeleted)
+
+	b = append(b, flags)
+	if flags&flagDomain != 0 {
+		b = binary.AppendUvarint(b, uint64(r.Domain))
+	}
+	if flags&flagAlias != 0 {
+		b = appendSized(b, r.Alias)
+	}
+	if flags&flagFields != 0 {
+		b = appendSized(b, fields)
+	}
+	return append(b, r.URL...)
+}
+
+// ParseRecord reads a record. The result's slices point into b.
+func ParseRecord(b []byte) (Record, error) {
+	if len(b) == 0 {
+		return Record{}, ErrBadRecord
+	}
+	flags, rest, ok := b[0], b[1:], true
+	r := Record{
+		Domain:    DefaultDomain,
+		NoCode:    flags&flagNoCode != 0,
+		Deleted:   flags&flagDeleted != 0,
+		DropQuery: flags&flagDropQuery != 0,
+		Status:    statuses()[flags>>statusShift&3],
+	}
+	if flags&flagDomain != 0 {
+		var domain uint64
+		domain, rest, ok = cutUvarint(rest)
+		r.Domain, ok = uint32(domain), ok && domain <= math.MaxUint32
+	}
+	if ok && flags&flagAlias != 0 {
+		r.Alias, rest, ok = cutSized(rest)
+	}
+	if ok && flags&flagFields != 0 {
+		var fields []byte
+		fields, rest, ok = cutSized(rest)
+		ok = ok && r.parseFields(fields)
+	}
+	if !ok {
+		return Record{}, ErrBadRecord
+	}
+	r.URL = rest
+	return r, nil
+}
+
+func (r *Record) parseFields(fields []byte) bool {
+	for len(fields) > 0 {
+		tag, rest, ok := cutUvarint(fields)
+		if !ok {
+			return false
+		}
+		var value []byte
+		if value, fields, ok = cutSized(rest); !ok {
+			return false
+		}
+		switch {
+		case tag == tagDisabled:
+			r.Disabled = true
+		case tag == tagExpires:
+			var n int
+			if r.ExpiresAt, n = binary.Varint(value); n <= 0 {
+				return false
+			}
+		case tag%2 == 1:
+			r.Unenforceable = true
+		}
+	}
+	return true
+}
+
+func flagIf(set bool, flag byte) byte {
+	if set {
+		return flag
+	}
+	return 0
+}
+
+func appendField(b []byte, tag uint64, value []byte) []byte {
+	return appendSized(binary.AppendUvarint(b, tag), value)
+}
+
+func appendSized(b, value []byte) []byte {
+	return append(binary.AppendUvarint(b, uint64(len(value))), value...)
+}
+
+func cutUvarint(b []byte) (value uint64, rest []byte, ok bool) {
+	value, n := binary.Uvarint(b)
+	if n <= 0 {
+		return 0, nil, false
+	}
+	return value, b[n:], true
+}
+
+func cutSized(b []byte) (value, rest []byte, ok bool) {
+	size, rest, ok := cutUvarint(b)
+	if !ok || size > uint64(len(rest)) {
+		return nil, nil, false
+	}
+	return rest[:size], rest[size:], true
+}
