@@ -1,0 +1,130 @@
+package snapshot
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"math/rand/v2"
+
+	"atajo/snapshot/internal/substring"
+)
+
+// Records calls visit with each record of a range, in order of ID, and returns
+// visit's first error. visit does not keep the record.
+type Records func(visit func(id uint64, record []byte) error) error
+
+// WriteLinks writes into dir the link segment of the range that starts at first.
+// It reads the records twice, to learn substrings and then to compress, so its
+// memory does not depend on their size.
+func WriteLinks(dir string, origin Origin, first, through uint64, records Records) (Segment, error) {
+	var s sample
+	if err := records(s.add); err != nil {
+		return Segment{}, err
+	}
+	file, err := newSegmentWriter(dir, header{Kind: kindLinks, Origin: origin, First: first, Through: through})
+	if err != nil {
+		return Segment{}, err
+	}
+	defer file.draft.Discard()
+
+	w := linksWriter{file: file, next: first, castagnoli: castagnoli()}
+	var table []byte
+	if encoder := substring.Train(s.urls); encoder.Gain(s.total) > 0 {
+		w.encoder, table, file.header.Encoding = encoder, encoder.Table(), encodingSubstrings
+	}
+	if err := records(w.add); err != nil {
+		return Segment{}, err
+	}
+	w.flushBlock()
+	file.header.Count, file.header.Digest = w.digest.count, w.digest.sum
+	return file.finish(table)
+}
+
+// sample keeps a bounded, even share of the URLs that it is shown. Each time it
+// overflows it drops every other URL and halves its intake.
+type sample struct {
+	urls     [][]byte
+	size     int
+	total    int64
+	halvings uint
+	random   rand.PCG
+}
+
+func (s *sample) add(id uint64, record []byte) error {
+	_, url, err := splitRecord(record)
+	if err != nil {
+		return fmt.Errorf("ID %d: %w", id, err)
+	}
+	s.total += int64(len(url))
+	if len(url) == 0 || s.random.Uint64()%(1<<s.halvings) != 0 {
+		return nil
+	}
+	s.urls, s.size = append(s.urls, bytes.Clone(url)), s.size+len(url)
+	for s.size > substring.MaxSample {
+		all := s.urls
+		s.urls, s.size = nil, 0
+		for i := 1; i < len(all); i += 2 {
+			s.urls, s.size = append(s.urls, all[i]), s.size+len(all[i])
+		}
+		s.halvings++
+	}
+	return nil
+}
+
+// linksWriter gathers records into blocks.
+type linksWriter struct {
+	file       *segmentWriter
+	encoder    *substring.Encoder // nil to store URLs raw
+	castagnoli *crc32.Table
+	digest     recordDigest
+	next       uint64 // the lowest ID that may follow
+
+	block  uint64
+	sizes  [blockSize]int
+	stored []byte
+}
+
+func (w *linksWriter) add(id uint64, record []byte) error {
+	h := &w.file.header
+	if id < w.next || RangeStart(id) != h.First {
+		return fmt.Errorf("ID %d is out of order or outside the range from %d", id, h.First)
+	}
+	head, url, err := splitRecord(record)
+	if err != nil {
+		return fmt.Errorf("ID %d: %w", id, err)
+	}
+	block := (id - h.First) / blockSize
+	if w.digest.count == 0 {
+		h.IndexBase = uint32(block)
+	}
+	if block != w.block {
+		w.flushBlock()
+	}
+	w.block, w.next = block, id+1
+	w.digest.add(id, record)
+
+	start := len(w.stored)
+	w.stored = binary.LittleEndian.AppendUint32(w.stored, recordSum(w.castagnoli, id, record))
+	if w.encoder == nil {
+		w.stored = append(w.stored, record...)
+	} else {
+		w.stored = w.encoder.Append(append(w.stored, head...), url)
+	}
+	w.sizes[id%blockSize] = len(w.stored) - start
+	return nil
+}
+
+func (w *linksWriter) flushBlock() {
+	if len(w.stored) == 0 {
+		return
+	}
+	w.file.beginSpan(w.block - uint64(w.file.header.IndexBase))
+	sizes := make([]byte, 0, 2*blockSize)
+	for _, size := range w.sizes {
+		sizes = binary.AppendUvarint(sizes, uint64(size))
+	}
+	w.file.write(sizes)
+	w.file.write(w.stored)
+	w.sizes, w.stored = [blockSize]int{}, w.stored[:0]
+}
