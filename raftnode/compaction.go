@@ -1,0 +1,56 @@
+package raftnode
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/raft"
+)
+
+// Raft counts its log in entries, but an entry is anything from a hundred bytes
+// to MaxCommand. The node bounds the log in bytes too.
+const (
+	defaultSnapshotEntries = 16 << 10
+	snapshotBytes          = 64 << 20
+
+	// The log is kept for this many snapshots back, so that it outlasts the
+	// transfer of one: nearly two minutes at 1,200 writes a second.
+	trailingSnapshots = 8
+
+	compactionInterval = 250 * time.Millisecond
+)
+
+// logGrowth counts what has been applied since the latest snapshot.
+type logGrowth struct {
+	entries, bytes atomic.Uint64
+}
+
+func (g *logGrowth) add(size int) {
+	g.entries.Add(1)
+	g.bytes.Add(uint64(size))
+}
+
+// compact takes a snapshot and cuts the log whenever it has grown enough.
+func (n *Node) compact(ctx context.Context) {
+	ticker := time.NewTicker(compactionInterval)
+	defer ticker.Stop()
+	for growth := &n.fsm.growth; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		if growth.entries.Load() < n.cfg.SnapshotEntries && growth.bytes.Load() < snapshotBytes {
+			continue
+		}
+		growth.bytes.Store(0)
+		settings := n.raft.ReloadableConfig()
+		settings.TrailingLogs = trailingSnapshots * min(growth.entries.Swap(0), n.cfg.SnapshotEntries)
+		err := errors.Join(n.raft.ReloadConfig(settings), wait(ctx, n.raft.Snapshot()))
+		if err != nil && ctx.Err() == nil && !errors.Is(err, raft.ErrNothingNewToSnapshot) {
+			n.log.Warn("cannot take a Raft snapshot; the log grows until the next one", "error", err)
+		}
+	}
+}
