@@ -1,0 +1,89 @@
+// Package api serves the admin API. Its OpenAPI description is generated from
+// the handlers, which only translate between HTTP and the service.
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+	"time"
+	"unicode/utf8"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"atajo/core/internal/publish"
+	"atajo/core/internal/service"
+	"atajo/internal/admin"
+)
+
+const (
+	prefix      = "/api/v1"
+	bodyTimeout = time.Minute
+)
+
+// API is the admin API of one core node.
+type API struct {
+	Service   *service.Service
+	Publisher *publish.Publisher
+	Metrics   http.Handler
+	// Started is closed once the node knows its cluster and has caught up.
+	Started <-chan struct{}
+	Log     *slog.Logger
+}
+
+// Handler returns the API's routes.
+func (a *API) Handler() http.Handler {
+	mux := http.NewServeMux()
+	routes := humago.New(mux, config())
+	a.registerLinks(routes)
+	a.registerBatch(routes)
+	a.registerDomains(routes)
+	a.registerNode(routes)
+	mux.Handle("GET /metrics", a.Metrics)
+	return a.guard(mux)
+}
+
+func config() huma.Config {
+	c := huma.DefaultConfig("Atajo admin API", "1")
+	c.OpenAPIPath = prefix + "/openapi"
+	c.DocsPath, c.SchemasPath, c.CreateHooks = "", "", nil // the docs page loads scripts from another site
+	c.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
+	c.Security = []map[string][]string{{"key": {}}}
+	c.Transformers = []huma.Transformer{clarify}
+	format := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshal}
+	c.Formats = map[string]huma.Format{"application/json": format, "json": format}
+	return c
+}
+
+// unmarshal accepts the byte-order mark that Windows tools write, and refuses
+// bytes that encoding/json would replace in silence.
+func unmarshal(body []byte, v any) error {
+	if !utf8.Valid(body) {
+		return errors.New("is not UTF-8 text")
+	}
+	return json.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), v)
+}
+
+// body is an input or output that has nothing but a body.
+type body[T any] struct{ Body T }
+
+func reply[T any](value T, err error) (*body[T], error) { return &body[T]{value}, err }
+
+// register adds a route whose errors become problem documents.
+func register[I, O any](a *API, routes huma.API, op huma.Operation, handle func(context.Context, *I) (*O, error)) {
+	op.BodyReadTimeout = bodyTimeout
+	if op.MaxBodyBytes == 0 {
+		op.MaxBodyBytes = admin.MaxBody
+	}
+	huma.Register(routes, op, func(ctx context.Context, input *I) (*O, error) {
+		output, err := handle(ctx, input)
+		if err != nil {
+			return nil, a.httpError(err)
+		}
+		return output, nil
+	})
+}

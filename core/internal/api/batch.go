@@ -1,0 +1,130 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"atajo/core/internal/service"
+	"atajo/internal/admin"
+)
+
+// concurrentBatches bounds the memory that the bodies of batches take.
+const concurrentBatches = 8
+
+// Batch is the body of a batch. The name appears in the OpenAPI description.
+type Batch struct {
+	Items batchItems `json:"items"`
+}
+
+// BatchReply answers for every item of a batch, in order.
+type BatchReply struct {
+	Items []batchAnswer `json:"items" nullable:"false"`
+}
+
+type batchInput struct {
+	Repeatable
+	Body Batch
+}
+
+func (a *API) registerBatch(routes huma.API) {
+	turns := make(chan struct{}, concurrentBatches)
+	takeTurns := func(ctx huma.Context, next func(huma.Context)) {
+		select {
+		case turns <- struct{}{}:
+			defer func() { <-turns }()
+			next(ctx)
+		case <-ctx.Context().Done():
+		}
+	}
+	register(a, routes, huma.Operation{
+		OperationID: "createLinks", Summary: "Create up to 1,000 links", Method: http.MethodPost, Path: prefix + "/batch",
+		MaxBodyBytes: admin.MaxBatchBody, Middlewares: huma.Middlewares{takeTurns},
+		SkipValidateBody: true, // it would refuse the whole batch for one item
+	}, a.createLinks)
+}
+
+func (a *API) createLinks(ctx context.Context, in *batchInput) (*body[BatchReply], error) {
+	items := in.Body.Items
+	if items.malformed == nil {
+		return nil, &service.FieldError{Field: "items", Err: errors.New("is required")}
+	}
+	answers, err := a.Service.Create(ctx, callerOf(ctx), in.IdempotencyKey, items.links)
+	if err != nil {
+		return nil, err
+	}
+	shown := make([]batchAnswer, len(answers))
+	for i := range answers {
+		if err := cmp.Or(items.malformed[i], answers[i].Err); err != nil {
+			shown[i].Error = a.problem(err)
+		} else {
+			shown[i].Link = &answers[i].Link
+		}
+	}
+	return reply(BatchReply{Items: shown}, nil)
+}
+
+// batchItems decodes each item on its own. One that is malformed keeps its place
+// as an empty request, which the service refuses.
+type batchItems struct {
+	links     []admin.NewLink
+	malformed map[int]error
+}
+
+func (items *batchItems) UnmarshalJSON(b []byte) error {
+	*items = batchItems{malformed: map[int]error{}}
+	decoder := json.NewDecoder(bytes.NewReader(b))
+	decoder.DisallowUnknownFields()
+	if token, err := decoder.Token(); err != nil || token != json.Delim('[') {
+		return errors.New("items must be an array")
+	}
+	for i := 0; decoder.More(); i++ {
+		if i == admin.MaxBatchItems {
+			return fmt.Errorf("items has more than the limit of %d", admin.MaxBatchItems)
+		}
+		var l admin.NewLink
+		if err := decoder.Decode(&l); err != nil {
+			l, items.malformed[i] = admin.NewLink{}, describe(err)
+		}
+		items.links = append(items.links, l)
+	}
+	return nil
+}
+
+func describe(err error) error {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return &service.FieldError{Field: cmp.Or(mismatch.Field, "item"), Err: fmt.Errorf("cannot be a JSON %s", mismatch.Value)}
+	}
+	return &service.FieldError{Field: "item", Err: fmt.Errorf("has an %.80s", strings.TrimPrefix(err.Error(), "json: "))}
+}
+
+func (batchItems) Schema(registry huma.Registry) *huma.Schema {
+	return &huma.Schema{
+		Type: huma.TypeArray, MaxItems: new(admin.MaxBatchItems),
+		Items: registry.Schema(reflect.TypeFor[admin.NewLink](), true, ""),
+	}
+}
+
+// batchAnswer is a link, or an object with only an error.
+type batchAnswer struct {
+	*admin.Link
+	Error *huma.ErrorModel `json:"error,omitempty"`
+}
+
+func (batchAnswer) Schema(registry huma.Registry) *huma.Schema {
+	return &huma.Schema{OneOf: []*huma.Schema{
+		registry.Schema(reflect.TypeFor[admin.Link](), true, ""),
+		{
+			Type: huma.TypeObject, Required: []string{"error"},
+			Properties: map[string]*huma.Schema{"error": registry.Schema(reflect.TypeFor[huma.ErrorModel](), true, "")},
+		},
+	}}
+}

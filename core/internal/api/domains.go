@@ -1,0 +1,35 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"atajo/internal/admin"
+)
+
+// NewDomain asks to register a domain.
+type NewDomain struct {
+	Name string `json:"name" example:"go.example.com"`
+}
+
+// DomainList is every domain.
+type DomainList struct {
+	Items []admin.Domain `json:"items" nullable:"false"`
+}
+
+func (a *API) registerDomains(routes huma.API) {
+	register(a, routes, huma.Operation{
+		OperationID: "addDomain", Summary: "Register a domain", Method: http.MethodPost, Path: prefix + "/domains",
+		DefaultStatus: http.StatusCreated,
+	}, func(ctx context.Context, in *body[NewDomain]) (*body[admin.Domain], error) {
+		return reply(a.Service.AddDomain(ctx, in.Body.Name))
+	})
+	register(a, routes, huma.Operation{
+		OperationID: "listDomains", Summary: "List the domains", Method: http.MethodGet, Path: prefix + "/domains",
+	}, func(ctx context.Context, _ *struct{}) (*body[DomainList], error) {
+		domains, err := a.Service.Domains(ctx)
+		return reply(DomainList{Items: domains}, err)
+	})
+}

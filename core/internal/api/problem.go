@@ -1,0 +1,90 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"atajo/core/internal/service"
+	"atajo/core/internal/state"
+	"atajo/raftnode"
+)
+
+func newProblem(status int, detail string) *huma.ErrorModel {
+	return &huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: detail}
+}
+
+// problem returns the RFC 9457 document for an error of the service.
+func (a *API) problem(err error) *huma.ErrorModel {
+	problem := newProblem(statusOf(err), err.Error())
+	if field, ok := errors.AsType[*service.FieldError](err); ok {
+		problem.Errors = []*huma.ErrorDetail{{Location: field.Field, Message: field.Err.Error()}}
+	}
+	if errors.Is(err, raftnode.ErrUnknownOutcome) {
+		problem.Detail += "; check, or repeat the request with the same Idempotency-Key"
+	}
+	if problem.Status == http.StatusInternalServerError {
+		a.Log.Error("an API request failed", "error", err)
+	}
+	return problem
+}
+
+func statusOf(err error) int {
+	is := func(causes ...error) bool {
+		return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
+	}
+	switch _, aboutField := errors.AsType[*service.FieldError](err); {
+	case is(errNoKey, service.ErrUnknownKey):
+		return http.StatusUnauthorized
+	case is(state.ErrNotFound):
+		return http.StatusNotFound
+	case is(state.ErrAliasTaken, state.ErrAliasRetired, state.ErrDomainExists):
+		return http.StatusConflict
+	case aboutField:
+		return http.StatusUnprocessableEntity
+	case is(raftnode.ErrNoQuorum, raftnode.ErrUnknownOutcome, state.ErrUnavailable, context.Canceled):
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusInternalServerError
+}
+
+func problemHeader(problem *huma.ErrorModel) http.Header {
+	switch problem.Status {
+	case http.StatusUnauthorized:
+		return http.Header{"Www-Authenticate": {"Bearer"}}
+	case http.StatusServiceUnavailable:
+		return http.Header{"Retry-After": {"1"}}
+	}
+	return http.Header{}
+}
+
+func (a *API) httpError(err error) error {
+	problem := a.problem(err)
+	return huma.ErrorWithHeaders(problem, problemHeader(problem))
+}
+
+// clarify gives the errors of huma's own validation the shape of ours: a detail
+// that names the field, and no echo of a value that may be the whole body.
+func clarify(_ huma.Context, _ string, response any) (any, error) {
+	problem, ok := response.(*huma.ErrorModel)
+	if !ok || problem.Detail != "validation failed" {
+		return response, nil
+	}
+	const most = 10
+	problem.Errors = problem.Errors[:min(len(problem.Errors), most)]
+	var causes []string
+	for _, cause := range problem.Errors {
+		if _, field, nested := strings.Cut(cause.Location, "."); nested {
+			cause.Location = field
+		}
+		cause.Location, cause.Value = cmp.Or(cause.Location, "body"), nil
+		causes = append(causes, cause.Location+": "+cause.Message)
+	}
+	problem.Detail = strings.Join(causes, "; ")
+	return problem, nil
+}

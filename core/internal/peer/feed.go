@@ -1,0 +1,128 @@
+package peer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"atajo/core/internal/state"
+	"atajo/internal/wire"
+	"atajo/snapshot"
+)
+
+const (
+	heartbeatInterval = time.Second
+	// writeTimeout frees the stream of a reader that has stopped reading.
+	writeTimeout = 30 * time.Second
+)
+
+// Run paces the heartbeats of every feed until ctx ends.
+func (s *Server) Run(ctx context.Context) {
+	ticker := time.NewTicker(heartbeatInterval)
+	defer ticker.Stop()
+	for {
+		attempt, cancel := context.WithTimeout(ctx, heartbeatInterval)
+		latest, _ := s.latestPoint(attempt) // without a leader it is zero, which is the message
+		cancel()
+		s.leader.Set(latest.Position.Change)
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (s *Server) feed(w http.ResponseWriter, r *http.Request) error {
+	var after wire.Point
+	if err := wire.ReadJSON(r.Body, &after); err != nil {
+		return err
+	}
+	if err := s.checkReaches(r.Context(), after); err != nil {
+		return err
+	}
+	out := patient(w)
+	body := wire.Compress(out)
+	defer body.Close()
+	feed := snapshot.NewFeedWriter(body, after.Origin)
+
+	leader, beat := s.leader.Watch()
+	err := feed.Heartbeat(leader)
+	for err == nil && errors.Join(body.Flush(), out.Flush()) == nil {
+		head, changed := s.Store.Watch()
+		if head.Position.Change > after.Position.Change {
+			changed = alreadyClosed()
+		}
+		select {
+		case <-r.Context().Done():
+			return nil
+		case <-beat:
+			leader, beat = s.leader.Watch()
+			err = feed.Heartbeat(leader)
+		case <-changed:
+			var frame snapshot.Frame
+			if frame, err = s.nextFrame(after); len(frame.Changes) > 0 && err == nil {
+				after.Position, err = frame.Position, feed.Write(frame)
+			}
+		}
+	}
+	return nil // the edge asks again, and then learns the reason
+}
+
+// checkReaches says why the feed cannot go on from a point, if it cannot.
+func (s *Server) checkReaches(ctx context.Context, after wire.Point) error {
+	// The edge may have followed a node that was ahead of this one.
+	if head := s.Store.Head(); after.Origin != head.Origin || after.Position.Change > head.Position.Change {
+		latest, err := s.latestPoint(ctx)
+		if err != nil {
+			return err
+		}
+		if after.Position.Change > latest.Position.Change {
+			return fmt.Errorf("%w: the core has no change %d", wire.ErrDiverged, after.Position.Change)
+		}
+	}
+	_, err := s.nextFrame(after)
+	switch {
+	case errors.Is(err, state.ErrTrimmed):
+		return fmt.Errorf("%w past change %d", wire.ErrTrimmed, after.Position.Change)
+	case errors.Is(err, state.ErrDiverged):
+		return fmt.Errorf("%w: %w", wire.ErrDiverged, err)
+	}
+	return err
+}
+
+func (s *Server) nextFrame(after wire.Point) (frame snapshot.Frame, err error) {
+	err = s.Store.Read(func(r *state.Reader) error {
+		if r.Origin != after.Origin {
+			return state.ErrDiverged
+		}
+		frame, err = r.Feed(after.Position)
+		return err
+	})
+	return frame, err
+}
+
+func alreadyClosed() <-chan struct{} {
+	c := make(chan struct{})
+	close(c)
+	return c
+}
+
+// patientWriter bounds each write of a response instead of the whole of it.
+type patientWriter struct {
+	w http.ResponseWriter
+	*http.ResponseController
+}
+
+func patient(w http.ResponseWriter) patientWriter {
+	return patientWriter{w, http.NewResponseController(w)}
+}
+
+func (p patientWriter) Write(b []byte) (int, error) {
+	if err := p.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
+		return 0, err
+	}
+	return p.w.Write(b)
+}

@@ -1,0 +1,125 @@
+package publish
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"atajo/core/internal/state"
+	"atajo/internal/link"
+	"atajo/snapshot"
+)
+
+// builder writes the files of one manifest from one moment of the store.
+type builder struct {
+	ctx context.Context
+	dir string
+	r   *state.Reader
+}
+
+// everything builds a manifest from nothing.
+func (b builder) everything() (snapshot.Manifest, error) {
+	m := snapshot.Manifest{Origin: b.r.Origin, Position: b.r.Position}
+	firsts, err := b.r.Ranges()
+	if err != nil {
+		return m, err
+	}
+	names := generations{dir: b.dir, origin: m.Origin}
+	for _, first := range firsts {
+		if m, err = b.withRange(m, first); err != nil {
+			return m, err
+		}
+		err = b.r.Records(first)(func(id uint64, record []byte) error {
+			return names.add(snapshot.Change{Number: m.Position.Change, ID: id, Value: record})
+		})
+		if err != nil {
+			return m, err
+		}
+	}
+	if m.Names, err = names.finishAsOne(); err != nil {
+		return m, err
+	}
+	settings, err := b.r.Settings()
+	if err != nil {
+		return m, err
+	}
+	return b.withJournal(m, settings)
+}
+
+// next builds the manifest that follows another, with new segments for some ranges.
+func (b builder) next(previous snapshot.Manifest, firsts []uint64) (m snapshot.Manifest, err error) {
+	m = previous
+	m.Position = b.r.Position
+	for _, first := range firsts {
+		if m, err = b.withRange(m, first); err != nil {
+			return m, err
+		}
+	}
+
+	type key struct {
+		kind uint8
+		id   uint64
+	}
+	uncovered := map[key]snapshot.Change{}
+	keep := func(f snapshot.Frame) error {
+		for _, c := range f.Changes {
+			if !m.Covers(c) {
+				c.Value = slices.Clone(c.Value) // let go of the rest of its frame
+				uncovered[key{c.Kind, c.ID}] = c
+			}
+		}
+		return nil
+	}
+	if _, err := snapshot.ReadJournal(b.dir, previous, keep); err != nil {
+		return m, err
+	}
+	names := generations{dir: b.dir, origin: m.Origin, segments: slices.Clone(previous.Names)}
+	err = b.feed(previous.Position, func(f snapshot.Frame) error {
+		for _, c := range f.Changes {
+			if c.Kind == link.KindRecord {
+				if err := names.add(c); err != nil {
+					return err
+				}
+			}
+		}
+		return keep(f)
+	})
+	if err != nil {
+		return m, err
+	}
+	if m.Names, err = names.finish(); err != nil {
+		return m, err
+	}
+	return b.withJournal(m, slices.Collect(maps.Values(uncovered)))
+}
+
+func (b builder) withRange(m snapshot.Manifest, first uint64) (snapshot.Manifest, error) {
+	if err := b.ctx.Err(); err != nil {
+		return m, err
+	}
+	segment, err := snapshot.WriteLinks(b.dir, m.Origin, first, m.Position.Change, b.r.Records(first))
+	if err != nil {
+		return m, err
+	}
+	return m.WithLinkSegment(segment), nil
+}
+
+func (b builder) withJournal(m snapshot.Manifest, changes []snapshot.Change) (_ snapshot.Manifest, err error) {
+	m.Journal, err = snapshot.WriteJournal(b.dir, m.Origin, snapshot.Frame{Changes: changes, Position: m.Position})
+	return m, err
+}
+
+// feed shows visit every frame from a position up to the reader's.
+func (b builder) feed(from snapshot.Position, visit func(snapshot.Frame) error) error {
+	for b.ctx.Err() == nil {
+		frame, err := b.r.Feed(from)
+		if err != nil || len(frame.Changes) == 0 {
+			return err
+		}
+		if err := visit(frame); err != nil {
+			return err
+		}
+		from = frame.Position
+	}
+	return b.ctx.Err()
+}

@@ -1,0 +1,79 @@
+package publish
+
+import (
+	"atajo/internal/link"
+	"atajo/snapshot"
+)
+
+const (
+	// maxUnsorted bounds the names that wait in memory.
+	maxUnsorted = 1 << 20
+	// Each generation is over mergeRatio times the size of those after it, so a
+	// billion aliases take about ten, and a new alias resends only the small ones.
+	mergeRatio = 4
+	// A generation below minGeneration is not worth a lookup of its own.
+	minGeneration = 4 << 10
+)
+
+// generations extends a list of name segments with the aliases of new changes.
+type generations struct {
+	dir      string
+	origin   snapshot.Origin
+	segments []snapshot.Segment // oldest first
+
+	unsorted []snapshot.Name
+	through  uint64
+}
+
+func (g *generations) add(c snapshot.Change) error {
+	record, err := link.ParseRecord(c.Value)
+	if err != nil || len(record.Alias) == 0 {
+		return err
+	}
+	hash := snapshot.NameHash(g.origin.Cluster, record.Domain, record.Alias)
+	g.unsorted, g.through = append(g.unsorted, snapshot.Name{Hash: hash, ID: c.ID}), c.Number
+	if len(g.unsorted) >= maxUnsorted {
+		_, err = g.finish()
+	}
+	return err
+}
+
+// finish writes what was added as a new generation, and merges it into the older
+// ones that it has caught up with.
+func (g *generations) finish() ([]snapshot.Segment, error) {
+	if len(g.unsorted) == 0 {
+		return g.segments, nil
+	}
+	from, first := len(g.segments), uint64(1)
+	if from > 0 {
+		first = g.segments[from-1].Through + 1
+	}
+	newest, err := snapshot.WriteNames(g.dir, g.origin, first, g.through, g.unsorted)
+	if err != nil {
+		return nil, err
+	}
+	g.segments, g.unsorted = append(g.segments, newest), g.unsorted[:0]
+	for count := newest.Count; from > 0 && g.segments[from-1].Count <= max(mergeRatio*count, minGeneration); {
+		from--
+		count += g.segments[from].Count
+	}
+	return g.mergeFrom(from)
+}
+
+// finishAsOne is for aliases that were not added in the order of their changes,
+// so that only all the generations together cover a span of the feed.
+func (g *generations) finishAsOne() ([]snapshot.Segment, error) {
+	if _, err := g.finish(); err != nil {
+		return nil, err
+	}
+	return g.mergeFrom(0)
+}
+
+func (g *generations) mergeFrom(i int) ([]snapshot.Segment, error) {
+	if len(g.segments)-i < 2 {
+		return g.segments, nil
+	}
+	merged, err := snapshot.MergeNames(g.dir, g.origin, g.segments[i:])
+	g.segments = append(g.segments[:i], merged)
+	return g.segments, err
+}

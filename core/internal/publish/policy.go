@@ -1,0 +1,81 @@
+package publish
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"atajo/internal/link"
+	"atajo/snapshot"
+)
+
+// Policy trades the work and traffic of rebuilding a segment against the memory
+// that its pending changes take on every edge.
+type Policy struct {
+	Interval time.Duration // between looks at the store
+	// A range is rebuilt when its changes number BusyChanges and as many as its
+	// records, so that a growing segment is sent about twice in all.
+	BusyChanges uint64
+	// After Quiet without a write, an eighth of its records is enough.
+	Quiet time.Duration
+	// Past MaxBacklog bytes of changes, the ranges with the most are rebuilt
+	// until half of that is left. An edge's overlay must hold several times this.
+	MaxBacklog uint64
+	// KeepChanges is how far behind the manifest the feed is kept.
+	KeepChanges uint64
+}
+
+// DefaultPolicy returns the policy that a core node runs with.
+func DefaultPolicy() Policy {
+	return Policy{
+		Interval:    250 * time.Millisecond,
+		BusyChanges: 64 << 10,
+		Quiet:       5 * time.Second,
+		MaxBacklog:  32 << 20,
+		KeepChanges: 512 << 10,
+	}
+}
+
+// backlog counts, by range, the changes that no segment holds yet.
+type backlog struct {
+	through snapshot.Position
+	grew    time.Time
+	ranges  map[uint64]load
+}
+
+type load struct{ changes, bytes uint64 }
+
+// overlayOverhead is about what an edge spends on a change besides its value.
+const overlayOverhead = 64
+
+func (b *backlog) add(f snapshot.Frame) error {
+	for _, c := range f.Changes {
+		if c.Kind == link.KindRecord {
+			first := snapshot.RangeStart(c.ID)
+			l := b.ranges[first]
+			b.ranges[first] = load{l.changes + 1, l.bytes + uint64(len(c.Value)) + overlayOverhead}
+		}
+	}
+	b.through, b.grew = f.Position, time.Now()
+	return nil
+}
+
+// due returns the first IDs of the ranges that should be rebuilt now.
+func (p Policy) due(m snapshot.Manifest, b backlog) []uint64 {
+	var left uint64
+	for _, l := range b.ranges {
+		left += l.bytes
+	}
+	overfull, quiet := left > p.MaxBacklog, time.Since(b.grew) >= p.Quiet
+	heaviestFirst := func(x, y uint64) int { return cmp.Compare(b.ranges[y].bytes, b.ranges[x].bytes) }
+
+	var due []uint64
+	for _, first := range slices.SortedFunc(maps.Keys(b.ranges), heaviestFirst) {
+		l, records := b.ranges[first], m.LinkSegment(first).Count
+		if l.changes >= max(p.BusyChanges, records) || quiet && 8*l.changes >= records || overfull && left > p.MaxBacklog/2 {
+			due, left = append(due, first), left-l.bytes
+		}
+	}
+	return due
+}

@@ -1,0 +1,146 @@
+// Package publish keeps a core node's snapshot folder close behind its store.
+//
+// It works from a frozen moment of the store, so it never holds up a write. The
+// folder is derived data: whatever in it is lost or damaged is built again.
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"atajo/core/internal/state"
+	"atajo/internal/disk"
+	"atajo/internal/watch"
+	"atajo/snapshot"
+)
+
+const retryInterval = 5 * time.Second
+
+// Publisher builds and retires segments, and trims the feed behind them.
+type Publisher struct {
+	dir    string
+	store  *state.Store
+	policy Policy
+	log    *slog.Logger
+
+	published watch.Value[snapshot.Manifest]
+	flushes   chan chan error
+
+	mu      sync.Mutex
+	damaged map[string]bool // files to replace
+
+	// Only Run's goroutine uses these.
+	backlog backlog
+	trimmed uint64
+}
+
+// New returns a publisher for dir.
+func New(dir string, store *state.Store, policy Policy, log *slog.Logger) *Publisher {
+	return &Publisher{
+		dir: dir, store: store, policy: policy, log: log,
+		flushes: make(chan chan error), damaged: map[string]bool{},
+	}
+}
+
+// Run publishes until ctx ends. The store must have caught up with the log.
+func (p *Publisher) Run(ctx context.Context) error {
+	if err := p.resume(ctx); err != nil {
+		return err
+	}
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		var flush chan error
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-timer.C:
+		case flush = <-p.flushes:
+		}
+		err := p.step(ctx, flush != nil)
+		timer.Reset(p.policy.Interval)
+		if flush != nil {
+			flush <- err
+		}
+		if err != nil && ctx.Err() == nil {
+			p.log.Error("cannot build segments; edges go on with the feed", "error", err)
+			timer.Reset(retryInterval)
+		}
+	}
+}
+
+// resume takes up the folder as the last run left it, if it can.
+func (p *Publisher) resume(ctx context.Context) error {
+	if err := os.MkdirAll(p.dir, disk.DirMode); err != nil {
+		return err
+	}
+	m, err := snapshot.ReadManifest(p.dir)
+	switch {
+	case errors.Is(err, snapshot.ErrVersion):
+		return fmt.Errorf("%s: %w", p.dir, err)
+	case errors.Is(err, os.ErrNotExist):
+		return nil
+	case err != nil:
+		p.log.Warn("rebuilding the snapshot", "error", err)
+		return nil
+	}
+	if m.Origin == p.store.Head().Origin {
+		p.published.Set(m)
+		for _, name := range m.Files() {
+			if ctx.Err() == nil {
+				_ = p.check(m, name) // the first step replaces what this finds
+			}
+		}
+	}
+	return nil
+}
+
+// Manifest returns the current manifest, waiting for the first.
+func (p *Publisher) Manifest(ctx context.Context) (snapshot.Manifest, error) {
+	return p.published.Wait(ctx, func(m snapshot.Manifest) bool { return m.Journal != "" })
+}
+
+// Open checks a file of the current manifest and opens it. The error wraps
+// os.ErrNotExist for a file that has been retired.
+func (p *Publisher) Open(name string) (*os.File, error) {
+	if err := p.check(p.published.Get(), name); err != nil {
+		return nil, err
+	}
+	return os.Open(filepath.Join(p.dir, name))
+}
+
+// check notes a file that is damaged or missing, for the next step to replace.
+func (p *Publisher) check(m snapshot.Manifest, name string) error {
+	err := m.Check(p.dir, name)
+	lost := errors.Is(err, snapshot.ErrDamaged) || errors.Is(err, os.ErrNotExist)
+	if lost && slices.Contains(p.published.Get().Files(), name) {
+		p.log.Warn("rebuilding a file of the snapshot", "error", err)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.damaged[name] = true
+	}
+	return err
+}
+
+// Flush returns once the segments hold every change that the store had at the call.
+func (p *Publisher) Flush(ctx context.Context) (snapshot.Manifest, error) {
+	done := make(chan error, 1)
+	select {
+	case p.flushes <- done:
+	case <-ctx.Done():
+		return snapshot.Manifest{}, ctx.Err()
+	}
+	select {
+	case err := <-done:
+		return p.published.Get(), err
+	case <-ctx.Done():
+		return snapshot.Manifest{}, ctx.Err()
+	}
+}

@@ -1,0 +1,103 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"atajo/core/internal/state"
+	"atajo/snapshot"
+)
+
+// step looks at the store once, and publishes a manifest if one is due.
+func (p *Publisher) step(ctx context.Context, flush bool) error {
+	p.mu.Lock()
+	damaged := maps.Clone(p.damaged)
+	p.mu.Unlock()
+
+	err := p.store.Read(func(r *state.Reader) error {
+		started := time.Now()
+		m, err := p.update(ctx, r, damaged, flush)
+		if beyondRepair(err) {
+			p.log.Debug("building every segment", "reason", err)
+			m, err = builder{ctx, p.dir, r}.everything()
+		}
+		if err != nil || m.Journal == p.published.Get().Journal {
+			return err
+		}
+		if flush {
+			m.Flushed = m.Position.Change
+		}
+		if err := m.Write(p.dir); err != nil {
+			return err
+		}
+		p.published.Set(m)
+		p.backlog.ranges = nil
+		p.log.Debug("published a snapshot", "change", m.Position.Change, "took", time.Since(started))
+		return m.Prune(p.dir)
+	})
+	if err != nil {
+		// What a failed attempt left behind may be what fills the disk.
+		return errors.Join(err, p.published.Get().Prune(p.dir))
+	}
+
+	p.mu.Lock()
+	maps.DeleteFunc(p.damaged, func(name string, _ bool) bool { return damaged[name] })
+	p.mu.Unlock()
+	return p.trim()
+}
+
+// errNoBase means that the current manifest is nothing to build on.
+var errNoBase = errors.New("there is no usable manifest")
+
+func beyondRepair(err error) bool {
+	return slices.ContainsFunc([]error{errNoBase, state.ErrTrimmed, state.ErrDiverged, snapshot.ErrDamaged, os.ErrNotExist},
+		func(cause error) bool { return errors.Is(err, cause) })
+}
+
+// update returns the manifest that should follow the current one, which may be
+// the current one.
+func (p *Publisher) update(ctx context.Context, r *state.Reader, damaged map[string]bool, flush bool) (snapshot.Manifest, error) {
+	m, b := p.published.Get(), builder{ctx, p.dir, r}
+	if m.Origin != r.Origin || m.Position.Change > r.Position.Change || damaged[m.Journal] ||
+		slices.ContainsFunc(m.Names, func(s snapshot.Segment) bool { return damaged[s.Name] }) {
+		return m, errNoBase
+	}
+	if p.backlog.ranges == nil {
+		fresh := backlog{ranges: map[uint64]load{}}
+		if _, err := snapshot.ReadJournal(p.dir, m, fresh.add); err != nil {
+			return m, err
+		}
+		p.backlog = fresh
+	}
+	if err := b.feed(p.backlog.through, p.backlog.add); err != nil {
+		return m, err
+	}
+
+	due := p.policy.due(m, p.backlog)
+	if flush {
+		due = slices.Collect(maps.Keys(p.backlog.ranges))
+	}
+	for _, s := range m.Links {
+		if damaged[s.Name] && !slices.Contains(due, s.First) {
+			due = append(due, s.First)
+		}
+	}
+	if len(due) == 0 && !flush && r.Position.Change-m.Position.Change < p.policy.KeepChanges {
+		return m, nil
+	}
+	return b.next(m, due)
+}
+
+// trim cuts the feed in strides, because each cut leaves a mark in the store.
+func (p *Publisher) trim() error {
+	keep, published := p.policy.KeepChanges, p.published.Get().Position.Change
+	if published < p.trimmed+keep+keep/4 {
+		return nil
+	}
+	p.trimmed = published - keep
+	return p.store.TrimFeed(p.trimmed)
+}

@@ -1,0 +1,60 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"atajo/core/internal/state"
+	"atajo/internal/admin"
+	"atajo/internal/link"
+)
+
+// AddDomain registers a host name as a domain with slugs of its own.
+func (s *Service) AddDomain(ctx context.Context, name string) (admin.Domain, error) {
+	host, err := link.CleanHost(name)
+	if err != nil {
+		return admin.Domain{}, &FieldError{"name", err}
+	}
+	if link.Nameless([]byte(host)) {
+		return admin.Domain{}, invalid("name", "is an IP address or localhost, which always reach the default domain")
+	}
+	_, err = s.propose(ctx, state.Command{AddDomain: host})
+	if _, refused := errors.AsType[state.Refusal](err); refused {
+		err = invalid("name", "%q %w", host, err)
+	}
+	return admin.Domain{Name: host}, err
+}
+
+// Domains returns the domains in the order of their registration.
+func (s *Service) Domains(ctx context.Context) ([]admin.Domain, error) {
+	if err := s.catchUp(ctx); err != nil {
+		return nil, err
+	}
+	var shown []admin.Domain
+	domains := s.Store.Head().Domains
+	for _, id := range slices.Sorted(maps.Keys(domains)) {
+		shown = append(shown, admin.Domain{Name: domains[id].Name, Default: id == link.DefaultDomain})
+	}
+	return shown, nil
+}
+
+// domainID reads a domain's name as an edge reads a Host header. The empty name
+// is the default domain's.
+func (s *Service) domainID(ctx context.Context, name string) (uint32, error) {
+	if id, ok := s.Store.Head().Hosts.Resolve([]byte(name)); ok {
+		return id, nil
+	}
+	if host, err := link.CleanHost(name); err == nil {
+		name = host
+	}
+	// Another node may just have registered it.
+	if err := s.catchUp(ctx); err != nil {
+		return 0, err
+	}
+	if id, ok := s.Store.Head().Hosts.Resolve([]byte(name)); ok {
+		return id, nil
+	}
+	return 0, invalid("domain", "%.80q is not registered; add it with POST /api/v1/domains", name)
+}

@@ -1,0 +1,138 @@
+// Package service is what an admin can ask of the core, whatever the way of
+// asking. An operation checks syntax, proposes a command and presents its
+// result; the state machine checks whatever depends on other links.
+package service
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"atajo/core/internal/state"
+	"atajo/internal/destination"
+	"atajo/internal/link"
+	"atajo/raftnode"
+	"atajo/snapshot"
+)
+
+const (
+	// operationTimeout bounds the wait for a cluster that has a leader but is
+	// stuck. One without a leader is reported much sooner.
+	operationTimeout = 15 * time.Second
+
+	sweepInterval = time.Minute
+	sweepBatch    = 4096
+)
+
+// Service runs operations on one core node.
+type Service struct {
+	Node         *raftnode.Node
+	Store        *state.Store
+	Destinations destination.Rules
+	Reserved     []string // the operator's reserved slugs
+	LocalKey     string   // an admin key for this node alone, if not empty
+
+	ids lease
+}
+
+// FieldError is an error that one field of the input caused.
+type FieldError struct {
+	Field string
+	Err   error
+}
+
+func (e *FieldError) Error() string { return e.Field + ": " + e.Err.Error() }
+func (e *FieldError) Unwrap() error { return e.Err }
+
+func invalid(field, format string, args ...any) error {
+	return &FieldError{field, fmt.Errorf(format, args...)}
+}
+
+// Start makes sure that the cluster has an identity and that its default domain
+// is home. It reports whether this call founded the cluster, with adminKey as its
+// first key.
+func (s *Service) Start(ctx context.Context, adminKey string, home link.Domain) (founded bool, err error) {
+	if err := s.catchUp(ctx); err != nil {
+		return false, err
+	}
+	if !s.Store.Head().Initialised() {
+		first := state.Init{
+			Origin:   snapshot.Origin{Epoch: uint64(time.Now().UnixNano())},
+			AdminKey: sha256.Sum256([]byte(adminKey)),
+			Domain:   home,
+		}
+		_, _ = rand.Read(first.Origin.Cluster[:]) // it never fails
+		_, _ = rand.Read(first.CodeKey[:])
+		_, err := s.propose(ctx, state.Command{Init: &first})
+		if !errors.Is(err, state.ErrInitialised) {
+			return err == nil, err
+		}
+		if err := s.catchUp(ctx); err != nil {
+			return false, err
+		}
+	}
+	if s.Store.Head().Domains[link.DefaultDomain].BaseURL == home.BaseURL {
+		return false, nil
+	}
+	if _, err = s.propose(ctx, state.Command{Rebase: &home}); errors.Is(err, state.ErrDomainExists) {
+		err = fmt.Errorf("the base URL cannot name %s, which %w as a domain with links of its own", home.Name, err)
+	}
+	return false, err
+}
+
+// Sweep forgets expired idempotency keys, now and then, until ctx ends.
+func (s *Service) Sweep(ctx context.Context) {
+	ticker := time.NewTicker(sweepInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		for needed := true; needed; {
+			err := s.Store.Read(func(r *state.Reader) (err error) {
+				needed, err = r.NeedsSweep(time.Now().UnixMilli())
+				return err
+			})
+			if err == nil && needed {
+				_, err = s.propose(ctx, state.Command{Sweep: sweepBatch})
+			}
+			needed = needed && err == nil // what is left waits for the next tick
+		}
+	}
+}
+
+// Ready reports why a write could not succeed now.
+func (s *Service) Ready(ctx context.Context) error { return s.catchUp(ctx) }
+
+func (s *Service) propose(ctx context.Context, command state.Command) (state.Result, error) {
+	entry, err := s.Store.Encode(command, time.Now())
+	if err != nil {
+		return state.Result{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, operationTimeout)
+	defer cancel()
+	result, err := s.Node.Propose(ctx, entry)
+	if err != nil {
+		return state.Result{}, err
+	}
+	return s.Store.Decode(result)
+}
+
+func (s *Service) catchUp(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, operationTimeout)
+	defer cancel()
+	return s.Node.CatchUp(ctx)
+}
+
+// read runs f on a state that has every write acknowledged before the call.
+func (s *Service) read(ctx context.Context, f func(*state.Reader) error) error {
+	if err := s.catchUp(ctx); err != nil {
+		return err
+	}
+	return s.Store.Read(f)
+}

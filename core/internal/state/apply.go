@@ -1,0 +1,119 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"atajo/internal/link"
+	"atajo/internal/shortcode"
+)
+
+// txn is one call of Apply. Its reads see its own writes, so a command's result
+// does not depend on which commands share its batch. An operation makes all its
+// checks before its first write, because a refusal rolls nothing back.
+type txn struct {
+	rows
+	batch *pebble.Batch
+	head  Head
+	now   int64
+}
+
+// Apply runs commands from the Raft log. The log is what makes them durable, so
+// the batch is not synced.
+func (s *Store) Apply(index uint64, commands [][]byte) ([][]byte, error) {
+	results := make([][]byte, len(commands))
+	err := s.use(func(db *pebble.DB) error {
+		batch := db.NewIndexedBatch()
+		defer batch.Close()
+		t := &txn{rows: rows{batch, s.codec}, batch: batch, head: s.Head()}
+		for i, command := range commands {
+			var err error
+			if results[i], err = t.run(command); err != nil {
+				return err
+			}
+		}
+		t.head.Applied = index
+		if err := t.put(metaKey(), t.head.meta); err != nil {
+			return err
+		}
+		if err := batch.Commit(pebble.NoSync); err != nil {
+			return err
+		}
+		s.head.Set(t.head)
+		return nil
+	})
+	return results, err
+}
+
+func (t *txn) run(entry []byte) ([]byte, error) {
+	var c Command
+	if err := t.codec.decode(entry, &c); err != nil {
+		return nil, fmt.Errorf("command: %w", err)
+	}
+	if err := checkVersion(c.Format); err != nil {
+		return nil, fmt.Errorf("command: %w", err)
+	}
+	t.now = c.Time
+	result, err := t.dispatch(&c)
+	if refusal, refused := errors.AsType[Refusal](err); refused {
+		result = Result{Refusal: refusal}
+	} else if err != nil {
+		return nil, err
+	}
+	return t.codec.encode(result)
+}
+
+func (t *txn) dispatch(c *Command) (Result, error) {
+	switch {
+	case c.Init != nil:
+		return Result{}, t.init(c.Init)
+	case c.Lease != 0:
+		return t.lease(c.Lease)
+	case c.Create != nil:
+		return t.create(c.Create)
+	case c.Edit != nil:
+		return t.edit(c.Edit)
+	case c.Delete != nil:
+		return t.delete(c.Delete)
+	case c.AddDomain != "":
+		return t.addDomain(c.AddDomain)
+	case c.Rebase != nil:
+		return Result{}, t.rebase(*c.Rebase)
+	case c.Sweep != 0:
+		return Result{}, t.sweep(c.Sweep)
+	}
+	return Result{}, errors.New("a command has no operation")
+}
+
+func (t *txn) init(c *Init) error {
+	if t.head.Initialised() {
+		return ErrInitialised
+	}
+	t.head.Origin, t.head.CodeKey = c.Origin, c.CodeKey
+	if err := t.put(apiKeyKey(c.AdminKey), APIKey{ID: firstKeyID, CreatedAt: t.now}); err != nil {
+		return err
+	}
+	if err := t.emit(link.KindCodeKey, 0, c.CodeKey[:]); err != nil {
+		return err
+	}
+	return t.saveDomain(c.Domain)
+}
+
+func (t *txn) lease(count uint64) (Result, error) {
+	first := t.head.NextID
+	if count > shortcode.Count-first {
+		return Result{}, ErrNoIDs
+	}
+	t.head.NextID += count
+	return Result{FirstID: first}, nil
+}
+
+func (t *txn) put(key []byte, row any) error {
+	value, err := t.codec.encode(row)
+	if err != nil {
+		return err
+	}
+	return t.batch.Set(key, value, nil)
+}

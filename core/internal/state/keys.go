@@ -1,0 +1,66 @@
+package state
+
+import (
+	"encoding/binary"
+
+	"atajo/internal/link"
+)
+
+// The first byte of a key names its table. Numbers are big-endian, so that keys
+// sort as they do. docs/formats.md lists the rows.
+const (
+	tableAlias   = 'a'
+	tableDomain  = 'd'
+	tableFeed    = 'f'
+	tableRequest = 'i'
+	tableKey     = 'k'
+	tableLink    = 'l'
+	tableMeta    = 'm'
+	tableCreated = 't'
+	tableOutcome = 'x'
+)
+
+func numberKey(table byte, numbers ...uint64) []byte {
+	key := append(make([]byte, 0, 1+8*len(numbers)), table)
+	for _, n := range numbers {
+		key = binary.BigEndian.AppendUint64(key, n)
+	}
+	return key
+}
+
+// lastNumber returns the number that ends a key.
+func lastNumber(key []byte) uint64 { return binary.BigEndian.Uint64(key[len(key)-8:]) }
+
+func metaKey() []byte              { return []byte{tableMeta} }
+func linkKey(id uint64) []byte     { return numberKey(tableLink, id) }
+func feedKey(change uint64) []byte { return numberKey(tableFeed, change) }
+func domainKey(id uint32) []byte   { return numberKey(tableDomain, uint64(id)) }
+func apiKeyKey(hash Hash) []byte   { return append([]byte{tableKey}, hash[:]...) }
+func requestKey(id Hash) []byte    { return append([]byte{tableRequest}, id[:]...) }
+
+// createdKey flips the sign bit so that times before 1970 sort first.
+func createdKey(l *Link) []byte { return numberKey(tableCreated, uint64(l.CreatedAt)^1<<63, l.ID) }
+
+// foldedKey begins the keys of all the spellings of an alias.
+func foldedKey(domain uint32, alias []byte) []byte {
+	key := append(make([]byte, 0, 6+2*len(alias)), tableAlias)
+	return append(link.AppendFolded(binary.BigEndian.AppendUint32(key, domain), alias), 0)
+}
+
+func aliasKey(domain uint32, alias []byte) []byte { return append(foldedKey(domain, alias), alias...) }
+
+// outcomeKey begins with the request's time, so that the oldest are swept first.
+func outcomeKey(time int64, request Hash, item int) []byte {
+	return binary.BigEndian.AppendUint64(append(numberKey(tableOutcome, uint64(time)), request[:]...), uint64(item))
+}
+
+func parseOutcomeKey(key []byte) (time int64, request Hash) {
+	return int64(binary.BigEndian.Uint64(key[1:])), Hash(key[9:])
+}
+
+// after returns the first key that does not begin with prefix, whose last byte
+// must be below 255.
+func after(prefix []byte) []byte {
+	last := len(prefix) - 1
+	return append(prefix[:last:last], prefix[last]+1)
+}

@@ -1,0 +1,120 @@
+package state
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"atajo/internal/link"
+	"atajo/snapshot"
+)
+
+// Reader sees the state at one moment, however long it is used.
+type Reader struct {
+	rows
+	meta
+	store *Store
+}
+
+// Read calls f with a Reader that is valid until f returns. It does not hold up
+// writes. f must not call Read.
+func (s *Store) Read(f func(*Reader) error) error {
+	return s.use(func(db *pebble.DB) (err error) {
+		moment := db.NewSnapshot()
+		defer func() { err = errors.Join(err, moment.Close()) }()
+		r := &Reader{rows: rows{moment, s.codec}, store: s}
+		if r.meta, err = r.readMeta(); err != nil {
+			return err
+		}
+		return f(r)
+	})
+}
+
+// Link returns the link at exactly an address, or ErrNotFound.
+func (r *Reader) Link(address Address) (*Link, error) { return r.live(r.CodeKey, address) }
+
+// APIKey is what is kept of a key to the admin API, under the hash of its secret.
+type APIKey struct {
+	ID        uint64 `cbor:"1,keyasint"`
+	CreatedAt int64  `cbor:"2,keyasint"`
+}
+
+const firstKeyID = 1
+
+// APIKey returns the key whose secret has a hash.
+func (r *Reader) APIKey(hash Hash) (key APIKey, found bool, err error) {
+	found, err = r.get(apiKeyKey(hash), &key)
+	return key, found, err
+}
+
+// Newest shows visit the links, newest first, starting at a cursor or, for nil,
+// at the top. It returns the cursor of the link that visit declined by returning
+// false, or nil if visit took them all.
+func (r *Reader) Newest(cursor []byte, visit func(*Link) bool) (next []byte, err error) {
+	bounds := table(tableCreated)
+	if cursor != nil {
+		bounds.UpperBound = slices.Concat([]byte{tableCreated}, cursor, []byte{0})
+	}
+	err = r.scanBackward(bounds, func(key, _ []byte) error {
+		l, err := r.link(lastNumber(key))
+		if l != nil && !visit(l) {
+			next = slices.Clone(key[1:])
+			return errStop
+		}
+		return err
+	})
+	return next, err
+}
+
+// CursorSize is the length of a cursor of Newest.
+const CursorSize = 16
+
+// Records returns the records of the range of IDs that starts at first.
+func (r *Reader) Records(first uint64) snapshot.Records {
+	return func(visit func(id uint64, record []byte) error) error {
+		var record []byte
+		return r.scan(between(linkKey(first), linkKey(snapshot.RangeEnd(first))), func(_, value []byte) error {
+			if r.store.closing.Load() {
+				return ErrUnavailable
+			}
+			var l Link
+			if err := r.codec.decode(value, &l); err != nil {
+				return err
+			}
+			record = l.AppendRecord(record[:0])
+			return visit(l.ID, record)
+		})
+	}
+}
+
+// Ranges returns the first ID of every range that has a record.
+func (r *Reader) Ranges() ([]uint64, error) {
+	var firsts []uint64
+	nextRange := func(it *pebble.Iterator) bool { return it.SeekGE(linkKey(snapshot.RangeEnd(lastNumber(it.Key())))) }
+	err := r.walk(table(tableLink), (*pebble.Iterator).First, nextRange, func(key, _ []byte) error {
+		firsts = append(firsts, snapshot.RangeStart(lastNumber(key)))
+		return nil
+	})
+	return firsts, err
+}
+
+// Settings returns all that an edge needs besides records, as changes at the
+// reader's position.
+func (r *Reader) Settings() ([]snapshot.Change, error) {
+	head, err := r.readHead()
+	if err != nil {
+		return nil, err
+	}
+	now := r.Position.Change
+	changes := []snapshot.Change{{Number: now, Kind: link.KindCodeKey, Value: r.CodeKey[:]}}
+	for id, domain := range head.Domains {
+		value, err := json.Marshal(domain)
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, snapshot.Change{Number: now, Kind: link.KindDomain, ID: uint64(id), Value: value})
+	}
+	return changes, nil
+}

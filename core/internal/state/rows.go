@@ -1,0 +1,129 @@
+package state
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"atajo/internal/link"
+	"atajo/internal/shortcode"
+)
+
+// rows reads tables, from a batch in Apply and from a snapshot everywhere else.
+type rows struct {
+	from  pebble.Reader
+	codec codec
+}
+
+func (r rows) get(key []byte, row any) (found bool, err error) {
+	value, closer, err := r.from.Get(key)
+	if errors.Is(err, pebble.ErrNotFound) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	defer closer.Close()
+	if err := r.codec.decode(value, row); err != nil {
+		return false, fmt.Errorf("row %q: %w", key, err)
+	}
+	return true, nil
+}
+
+// errStop ends a scan without an error.
+var errStop = errors.New("stop")
+
+// scan visits rows in order. The key and value are valid only during the call.
+func (r rows) scan(bounds *pebble.IterOptions, visit func(key, value []byte) error) error {
+	return r.walk(bounds, (*pebble.Iterator).First, (*pebble.Iterator).Next, visit)
+}
+
+func (r rows) scanBackward(bounds *pebble.IterOptions, visit func(key, value []byte) error) error {
+	return r.walk(bounds, (*pebble.Iterator).Last, (*pebble.Iterator).Prev, visit)
+}
+
+func (r rows) walk(bounds *pebble.IterOptions, start, step func(*pebble.Iterator) bool,
+	visit func(key, value []byte) error,
+) error {
+	it, err := r.from.NewIter(bounds)
+	if err != nil {
+		return err
+	}
+	for valid := start(it); valid && err == nil; valid = step(it) {
+		var value []byte
+		if value, err = it.ValueAndErr(); err == nil {
+			err = visit(it.Key(), value)
+		}
+	}
+	if errors.Is(err, errStop) {
+		err = nil
+	}
+	return errors.Join(err, it.Close())
+}
+
+func between(from, before []byte) *pebble.IterOptions {
+	return &pebble.IterOptions{LowerBound: from, UpperBound: before}
+}
+
+func table(name byte) *pebble.IterOptions { return between([]byte{name}, []byte{name + 1}) }
+
+func (r rows) readMeta() (meta, error) {
+	m := meta{Format: formatVersion}
+	if _, err := r.get(metaKey(), &m); err != nil {
+		return meta{}, err
+	}
+	return m, checkVersion(m.Format)
+}
+
+func (r rows) readHead() (head Head, err error) {
+	head = Head{Domains: map[uint32]link.Domain{}, Hosts: link.Hosts{}}
+	if head.meta, err = r.readMeta(); err != nil {
+		return Head{}, err
+	}
+	err = r.scan(table(tableDomain), func(_, value []byte) error {
+		var domain link.Domain
+		err := json.Unmarshal(value, &domain)
+		head.Domains[domain.ID] = domain
+		head.Hosts.Add(domain)
+		return err
+	})
+	return head, err
+}
+
+// link returns the link or tombstone with an ID, or nil.
+func (r rows) link(id uint64) (*Link, error) {
+	var l Link
+	if found, err := r.get(linkKey(id), &l); !found {
+		return nil, err
+	}
+	return &l, nil
+}
+
+func (r rows) byAlias(address Address) (*Link, error) {
+	var id uint64
+	if found, err := r.get(aliasKey(address.Domain, []byte(address.Slug)), &id); !found {
+		return nil, err
+	}
+	return r.link(id)
+}
+
+// find returns the link or tombstone at exactly an address, or nil.
+func (r rows) find(key shortcode.Key, address Address) (*Link, error) {
+	if id, isCode := key.ID([]byte(address.Slug)); isCode {
+		if l, err := r.link(id); err != nil || l != nil && !l.NoCode && l.Domain == address.Domain {
+			return l, err
+		}
+	}
+	return r.byAlias(address)
+}
+
+// live returns the link at exactly an address, or ErrNotFound.
+func (r rows) live(key shortcode.Key, address Address) (*Link, error) {
+	l, err := r.find(key, address)
+	if err == nil && (l == nil || l.Deleted) {
+		return nil, ErrNotFound
+	}
+	return l, err
+}

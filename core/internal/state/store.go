@@ -1,0 +1,207 @@
+// Package state is the core's replicated state machine, kept in Pebble.
+//
+// Apply is deterministic: it reads nothing but the store and the command, which
+// carries its own time. Each call writes its rows, its changes for the feed and
+// the Raft index in one batch, so the three never disagree. Only the domains are
+// held in memory; nothing here grows in memory with the number of links.
+package state
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"atajo/internal/disk"
+	"atajo/internal/link"
+	"atajo/internal/shortcode"
+	"atajo/internal/watch"
+	"atajo/snapshot"
+)
+
+// ErrUnavailable reports a read of a store that is closed or being replaced.
+var ErrUnavailable = errors.New("the store is closed or being replaced")
+
+// Store implements raftnode.StateMachine.
+type Store struct {
+	dir   string
+	fs    vfs.FS
+	log   *slog.Logger
+	codec codec
+	head  watch.Value[Head]
+
+	// mu is held for writing only to replace or close db. Long reads poll
+	// closing so that they do not hold that up.
+	mu      sync.RWMutex
+	db      *pebble.DB
+	closing atomic.Bool
+}
+
+// Head is the small part of the state that every request needs. It is never
+// changed once the store has published it.
+type Head struct {
+	meta
+	Domains map[uint32]link.Domain
+	Hosts   link.Hosts
+}
+
+// meta is the one row that every Apply rewrites.
+type meta struct {
+	Format   int               `cbor:"1,keyasint"`
+	Applied  uint64            `cbor:"2,keyasint"`
+	Origin   snapshot.Origin   `cbor:"3,keyasint"`
+	Position snapshot.Position `cbor:"4,keyasint"`
+	CodeKey  shortcode.Key     `cbor:"5,keyasint"`
+	NextID   uint64            `cbor:"6,keyasint"` // the first ID that no lease has covered
+}
+
+// Initialised reports whether the cluster has its identity yet.
+func (h Head) Initialised() bool { return h.Origin != snapshot.Origin{} }
+
+// Open opens or creates the store in dir.
+func Open(dir string, log *slog.Logger) (*Store, error) { return open(dir, vfs.Default, log) }
+
+func open(dir string, fs vfs.FS, log *slog.Logger) (*Store, error) {
+	s := &Store{dir: dir, fs: fs, log: log, codec: newCodec()}
+	if err := errors.Join(os.RemoveAll(s.incoming()), os.RemoveAll(s.outgoing())); err != nil {
+		return nil, err
+	}
+	if err := s.openDB(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Store) openDB() error {
+	options := &pebble.Options{
+		FS:                 s.fs,
+		Logger:             pebbleLogger{s.log},
+		FormatMajorVersion: pebble.FormatTableFormatV6,
+		CacheSize:          192 << 20, // the memtables are charged to it
+		MemTableSize:       32 << 20,
+	}
+	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // the other levels inherit it
+	db, err := pebble.Open(s.dir, options)
+	if err != nil {
+		return fmt.Errorf("open the store in %s: %w", s.dir, err)
+	}
+	head, err := rows{db, s.codec}.readHead()
+	if err != nil {
+		return errors.Join(fmt.Errorf("read the store in %s: %w", s.dir, err), db.Close())
+	}
+	s.db = db
+	s.head.Set(head)
+	return nil
+}
+
+// Head returns the state's head after the latest Apply.
+func (s *Store) Head() Head { return s.head.Get() }
+
+// Watch returns the head and a channel that is closed when there is a newer one.
+func (s *Store) Watch() (Head, <-chan struct{}) { return s.head.Watch() }
+
+// Applied returns the Raft index of the latest Apply.
+func (s *Store) Applied() uint64 { return s.Head().Applied }
+
+// Checkpoint makes a durable copy of the store in dir, mostly of hard links.
+func (s *Store) Checkpoint(dir string) error {
+	return s.use(func(db *pebble.DB) error { return db.Checkpoint(dir, pebble.WithFlushedWAL()) })
+}
+
+// Restore replaces the store with a checkpoint. A crash leaves the old store,
+// the new one or none, and Raft restores again unless it finds the new one.
+func (s *Store) Restore(checkpoint string) error {
+	if err := clone(checkpoint, s.incoming()); err != nil {
+		return err
+	}
+	defer s.exclude()()
+	if err := s.closeDB(); err != nil {
+		return err
+	}
+	if err := disk.Rename(s.dir, s.outgoing()); err != nil {
+		return err
+	}
+	if err := disk.Rename(s.incoming(), s.dir); err != nil {
+		return err
+	}
+	return errors.Join(s.openDB(), os.RemoveAll(s.outgoing()))
+}
+
+func (s *Store) incoming() string { return s.dir + ".incoming" }
+func (s *Store) outgoing() string { return s.dir + ".outgoing" }
+
+// clone links a checkpoint's tables, which Pebble never changes, and copies the rest.
+func clone(from, to string) error {
+	entries, err := os.ReadDir(from)
+	if err != nil {
+		return err
+	}
+	if err := os.Mkdir(to, disk.DirMode); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		source, target := filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())
+		if filepath.Ext(source) == ".sst" && os.Link(source, target) == nil {
+			continue
+		}
+		if err := disk.Copy(source, target); err != nil {
+			return err
+		}
+	}
+	return disk.Sync(to)
+}
+
+// Close closes the store once its readers have left.
+func (s *Store) Close() error {
+	defer s.exclude()()
+	return s.closeDB()
+}
+
+func (s *Store) closeDB() error {
+	db := s.db
+	if s.db = nil; db == nil {
+		return nil
+	}
+	return db.Close()
+}
+
+func (s *Store) exclude() (release func()) {
+	s.closing.Store(true)
+	s.mu.Lock()
+	return func() {
+		s.closing.Store(false)
+		s.mu.Unlock()
+	}
+}
+
+func (s *Store) use(f func(*pebble.DB) error) error {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if s.db == nil {
+		return ErrUnavailable
+	}
+	return f(s.db)
+}
+
+type pebbleLogger struct{ log *slog.Logger }
+
+func (l pebbleLogger) Infof(format string, args ...any) {
+	l.log.Debug("pebble: " + fmt.Sprintf(format, args...))
+}
+
+func (l pebbleLogger) Errorf(format string, args ...any) {
+	l.log.Error("pebble: " + fmt.Sprintf(format, args...))
+}
+
+// Fatalf must not return: Pebble calls it when it can no longer write safely.
+func (l pebbleLogger) Fatalf(format string, args ...any) {
+	l.Errorf(format, args...)
+	os.Exit(1)
+}

@@ -1,0 +1,159 @@
+package wire
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"atajo/snapshot"
+)
+
+// silenceTimeout is how long a core node may send nothing before it is given up.
+// An idle feed has a heartbeat every second.
+const silenceTimeout = 5 * time.Second
+
+var errSilent = fmt.Errorf("the core sent nothing for %v", silenceTimeout)
+
+// Dialer connects to one core node.
+type Dialer func(context.Context) (net.Conn, error)
+
+// Client talks to one core node. It is safe for concurrent use.
+type Client struct {
+	transport *http.Transport
+
+	mu       sync.Mutex
+	manifest snapshot.Manifest
+	etag     string
+}
+
+// NewClient returns a client that connects with dial.
+func NewClient(dial Dialer) *Client {
+	return &Client{transport: &http.Transport{
+		DialContext:         func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) },
+		DisableCompression:  true,
+		MaxIdleConnsPerHost: 8,
+		IdleConnTimeout:     30 * time.Second,
+	}}
+}
+
+// Close ends the client's idle connections.
+func (c *Client) Close() { c.transport.CloseIdleConnections() }
+
+// Manifest returns the node's current manifest.
+func (c *Client) Manifest(ctx context.Context) (snapshot.Manifest, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	response, err := c.do(ctx, http.MethodGet, PathManifest, http.Header{"If-None-Match": {c.etag}}, nil)
+	if err != nil {
+		return snapshot.Manifest{}, err
+	}
+	if response.StatusCode == http.StatusNotModified {
+		return c.manifest, response.Body.Close()
+	}
+	body, err := decompress(response.Body)
+	if err != nil {
+		return snapshot.Manifest{}, err
+	}
+	defer body.Close()
+	b, err := io.ReadAll(io.LimitReader(body, maxMessage))
+	if err != nil {
+		return snapshot.Manifest{}, err
+	}
+	manifest, err := snapshot.ParseManifest(b)
+	if err == nil {
+		c.manifest, c.etag = manifest, response.Header.Get("ETag")
+	}
+	return manifest, err
+}
+
+// File returns a file of the manifest from an offset on.
+func (c *Client) File(ctx context.Context, name string, offset int64) (io.ReadCloser, error) {
+	return c.stream(ctx, http.MethodGet, fmt.Sprintf("%s%s?offset=%d", PathFiles, url.PathEscape(name), offset), nil)
+}
+
+// Feed returns the feed after a point, for a [snapshot.FeedReader].
+func (c *Client) Feed(ctx context.Context, after Point) (io.ReadCloser, error) {
+	return c.stream(ctx, http.MethodPost, PathFeed, after)
+}
+
+// Latest returns a point that includes every write acknowledged before the call.
+func (c *Client) Latest(ctx context.Context) (latest Point, err error) {
+	err = c.call(ctx, http.MethodGet, PathLatest, nil, &latest)
+	return latest, err
+}
+
+func (c *Client) call(ctx context.Context, method, path string, message, reply any) error {
+	response, err := c.do(ctx, method, path, nil, message)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	return ReadJSON(response.Body, reply)
+}
+
+func (c *Client) stream(ctx context.Context, method, path string, message any) (io.ReadCloser, error) {
+	response, err := c.do(ctx, method, path, nil, message)
+	if err != nil {
+		return nil, err
+	}
+	return decompress(response.Body)
+}
+
+func (c *Client) do(ctx context.Context, method, path string, header http.Header, message any) (*http.Response, error) {
+	var body []byte
+	if message != nil {
+		var err error
+		if body, err = json.Marshal(message); err != nil {
+			return nil, err
+		}
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	watched := &watchedBody{cancel: cancel, timer: time.AfterFunc(silenceTimeout, func() { cancel(errSilent) })}
+	defer watched.timer.Stop()
+	request, err := http.NewRequestWithContext(ctx, method, "http://core"+path, bytes.NewReader(body))
+	if err != nil {
+		cancel(err)
+		return nil, err
+	}
+	if header != nil {
+		request.Header = header
+	}
+	response, err := c.transport.RoundTrip(request)
+	if err != nil {
+		cancel(err)
+		return nil, err
+	}
+	watched.body, response.Body = response.Body, watched
+	if response.StatusCode < http.StatusBadRequest {
+		return response, nil
+	}
+	defer response.Body.Close()
+	refusal := &failure{Code: ErrUnavailable, Message: response.Status}
+	_ = ReadJSON(response.Body, refusal) // without a readable body, the status must do
+	return nil, refusal
+}
+
+// watchedBody fails a read that waits longer than silenceTimeout.
+type watchedBody struct {
+	body   io.ReadCloser
+	timer  *time.Timer
+	cancel context.CancelCauseFunc
+}
+
+func (w *watchedBody) Read(b []byte) (int, error) {
+	w.timer.Reset(silenceTimeout)
+	defer w.timer.Stop()
+	return w.body.Read(b)
+}
+
+func (w *watchedBody) Close() error {
+	defer w.cancel(nil)
+	return w.body.Close()
+}

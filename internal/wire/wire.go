@@ -1,0 +1,104 @@
+// Package wire is the protocol between a core node and those who follow it. It
+// is HTTP, and whatever is large travels as one zstd stream.
+package wire
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/klauspost/compress/zstd"
+
+	"atajo/snapshot"
+)
+
+// The routes of a core node.
+const (
+	PathManifest = "/v1/manifest" // GET, with If-None-Match
+	PathFiles    = "/v1/files/"   // GET NAME?offset=N: a file of the manifest
+	PathFeed     = "/v1/feed"     // POST a Point: the changes after it, without end
+	PathLatest   = "/v1/latest"   // GET: the Point of every write acknowledged so far
+)
+
+// Point is a position in one history.
+type Point struct {
+	Origin   snapshot.Origin   `json:"origin"`
+	Position snapshot.Position `json:"position"`
+}
+
+// Code is an error as it crosses the network.
+type Code string
+
+// The codes.
+const (
+	ErrBadRequest  Code = "bad request"
+	ErrUnavailable Code = "unavailable"
+	ErrRetired     Code = "retired"  // the file is not in the manifest any more
+	ErrTrimmed     Code = "trimmed"  // the feed no longer reaches back that far
+	ErrDiverged    Code = "diverged" // the point is not in the core's history
+)
+
+func (c Code) Error() string { return string(c) }
+
+type failure struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+}
+
+func (f *failure) Error() string { return f.Message }
+func (f *failure) Unwrap() error { return f.Code }
+
+// WriteError answers a request with the Code that err wraps, or ErrUnavailable.
+func WriteError(w http.ResponseWriter, err error) {
+	code, status := ErrUnavailable, http.StatusServiceUnavailable
+	if errors.As(err, &code) && code != ErrUnavailable {
+		status = http.StatusConflict
+	}
+	w.WriteHeader(status)
+	WriteJSON(w, failure{Code: code, Message: err.Error()})
+}
+
+// WriteJSON answers a request with a message. A peer that has left is no error.
+func WriteJSON(w http.ResponseWriter, message any) { _ = json.NewEncoder(w).Encode(message) }
+
+// maxMessage leaves room for the manifest of hundreds of billions of links.
+const maxMessage = 128 << 20
+
+// ReadJSON reads a message of at most a mebibyte.
+func ReadJSON(r io.Reader, message any) error {
+	if err := json.NewDecoder(io.LimitReader(r, 1<<20)).Decode(message); err != nil {
+		return fmt.Errorf("%w: %w", ErrBadRequest, err)
+	}
+	return nil
+}
+
+// window is how far back a stream may refer, and so what each one costs in memory.
+const window = 1 << 20
+
+// Compress returns a writer that compresses into w. The caller closes it.
+func Compress(w io.Writer) *zstd.Encoder {
+	// The options are constant, and the only error is for invalid ones.
+	encoder, _ := zstd.NewWriter(w, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window),
+		zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithLowerEncoderMem(true))
+	return encoder
+}
+
+type decompressor struct {
+	*zstd.Decoder
+	body io.Closer
+}
+
+func decompress(body io.ReadCloser) (io.ReadCloser, error) {
+	decoder, err := zstd.NewReader(body, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(8*window))
+	if err != nil {
+		return nil, errors.Join(err, body.Close())
+	}
+	return decompressor{decoder, body}, nil
+}
+
+func (d decompressor) Close() error {
+	d.Decoder.Close()
+	return d.body.Close()
+}
