@@ -1,0 +1,107 @@
+package front
+
+import (
+	"bytes"
+	"context"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	"atajo/edge/internal/visit"
+	"atajo/internal/listen"
+)
+
+const (
+	// drainGrace lets a request arrive that was on its way when the stop began.
+	drainGrace = 250 * time.Millisecond
+	// flushSize bounds the answers that pipelined requests can pile up.
+	flushSize = 16 << 10
+)
+
+// connState is the memory of one connection on the fast path.
+type connState struct {
+	in    [4096]byte
+	out   []byte
+	visit visit.Visit
+
+	second int64  // the Unix time that date stands for
+	date   []byte // the Date header's value
+}
+
+func (s *Server) serve(ctx context.Context, conn net.Conn) {
+	state, _ := s.states.Get().(*connState)
+	defer s.states.Put(state)
+
+	_ = conn.SetDeadline(time.Now().Add(listen.HeadTimeout)) // if it fails, so does the read
+	stopWatching := context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now().Add(drainGrace)) })
+	unread := s.serveFast(ctx, conn, state)
+	stopWatching()
+	if len(unread) == 0 {
+		s.close(conn)
+		return
+	}
+	_ = conn.SetDeadline(time.Time{})
+	_ = s.general.Offer(context.WithoutCancel(ctx), &passedConn{Conn: conn, server: s, unread: bytes.Clone(unread)})
+}
+
+// serveFast answers requests until the connection is done, or returns what it
+// has read from the first request that it cannot answer on.
+func (s *Server) serveFast(ctx context.Context, conn net.Conn, c *connState) (unread []byte) {
+	var extended time.Time
+	for {
+		n, err := conn.Read(c.in[:])
+		if err != nil {
+			return nil
+		}
+		// Moving a deadline costs as much as a lookup, so it moves once a second.
+		now := time.Now()
+		if now.Sub(extended) > time.Second {
+			extended = now
+			_ = conn.SetDeadline(now.Add(listen.IdleTimeout))
+		}
+		for unread = c.in[:n]; len(unread) > 0; {
+			var last bool
+			if unread, last = c.answerSome(s.decider, unread, now, ctx.Err() != nil); len(c.out) == 0 {
+				return unread
+			}
+			if _, err := conn.Write(c.out); err != nil || last {
+				return nil
+			}
+		}
+	}
+}
+
+// answerSome puts into c.out the answers to the plain requests that begin in. It
+// returns the rest of in, and whether the connection is to be closed.
+func (c *connState) answerSome(decider *visit.Decider, in []byte, now time.Time, draining bool) (rest []byte, last bool) {
+	for c.out = c.out[:0]; !last && len(c.out) < flushSize; {
+		r, ok := parseRequest(in)
+		if !ok {
+			break
+		}
+		v := &c.visit
+		v.Host, v.Path, v.Query, v.Time = r.host, r.path, r.query, now
+		decider.Decide(v)
+		in, last = in[r.size:], r.close || draining
+		c.appendAnswer(now, r.head, last)
+	}
+	return in, last
+}
+
+func (c *connState) appendAnswer(now time.Time, head, last bool) {
+	if now.Unix() != c.second {
+		c.second, c.date = now.Unix(), now.UTC().AppendFormat(c.date[:0], http.TimeFormat)
+	}
+	a := &c.visit.Answer
+	b := strconv.AppendInt(append(c.out, "HTTP/1.1 "...), int64(a.Status), 10)
+	b = append(append(append(b, ' '), http.StatusText(a.Status)...), "\r\n"...)
+	b = append(append(append(b, a.Header...), "Date: "...), c.date...)
+	b = strconv.AppendInt(append(b, "\r\nContent-Length: "...), int64(len(a.Body)), 10)
+	if last {
+		b = append(b, "\r\nConnection: close"...)
+	}
+	if c.out = append(b, "\r\n\r\n"...); !head {
+		c.out = append(c.out, a.Body...)
+	}
+}

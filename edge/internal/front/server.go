@@ -1,0 +1,84 @@
+// Package front is the edge's HTTP server.
+//
+// net/http costs twice what nginx does for a redirect, so a connection starts on
+// a fast path that knows only plain HTTP/1.1 GET and HEAD. At the first request
+// that it is not sure of, it passes the connection to net/http for good. Both ask
+// the same visit.Decider, and a differential fuzz test holds them equal.
+package front
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"atajo/edge/internal/visit"
+	"atajo/internal/listen"
+)
+
+// maxConnections bounds the memory that visitors can take.
+const maxConnections = 64 << 10
+
+// Server answers visitors.
+type Server struct {
+	decider *visit.Decider
+	log     *slog.Logger
+	general *listen.Queue // connections for net/http
+	open    atomic.Int64
+	states  sync.Pool // of *connState
+}
+
+// NewServer returns a server that can Serve once.
+func NewServer(decider *visit.Decider, log *slog.Logger) *Server {
+	s := &Server{decider: decider, log: log, general: listen.NewQueue()}
+	s.states.New = func() any { return new(connState) }
+	return s
+}
+
+// Serve answers on a listener until ctx ends, and then lets requests finish.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	// net/http stops last, because the fast path may still pass it a connection.
+	general, stopGeneral := context.WithCancel(context.WithoutCancel(ctx))
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return listen.Serve(general, listen.NewServer(handler{s.decider}, s.log), s.general) })
+	group.Go(func() error {
+		defer stopGeneral()
+		return s.accept(ctx, listener)
+	})
+	return group.Wait()
+}
+
+func (s *Server) accept(ctx context.Context, listener net.Listener) error {
+	var conns sync.WaitGroup
+	defer conns.Wait()
+	ctx, drain := context.WithCancel(ctx)
+	defer drain()
+	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	for {
+		conn, err := listener.Accept()
+		switch {
+		case err != nil && ctx.Err() != nil:
+			return nil
+		case errors.Is(err, net.ErrClosed):
+			return err
+		case err != nil:
+			// Most likely the process is out of descriptors, which passes.
+			s.log.Warn("cannot accept a visitor", "error", err)
+			time.Sleep(250 * time.Millisecond)
+		case s.open.Add(1) > maxConnections:
+			s.close(conn)
+		default:
+			conns.Go(func() { s.serve(ctx, conn) })
+		}
+	}
+}
+
+func (s *Server) close(conn net.Conn) {
+	s.open.Add(-1)
+	_ = conn.Close()
+}

@@ -1,0 +1,103 @@
+package replica
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"atajo/edge/internal/view"
+	"atajo/internal/wire"
+	"atajo/snapshot"
+)
+
+// compact moves changes out of the overlay and the journal by taking the core's
+// new segments. It downloads beside the feed, which it holds up only to swap.
+func (r *Replica) compact(ctx context.Context) error {
+	ticker := time.NewTicker(r.limits.Poll)
+	defer ticker.Stop()
+	var considered string // the journal of the latest manifest that was weighed
+	var failing bool
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case err := <-r.damage:
+			return fmt.Errorf("%w: %w", errViewDamaged, err)
+		case <-ticker.C:
+		}
+		offered, err := r.source.Manifest(ctx)
+		if err != nil {
+			return err
+		}
+		at, size := r.point.Get(), r.overlaySize()
+		if offered.Origin != at.Origin {
+			return fmt.Errorf("%w: the core has begun a new history", wire.ErrDiverged)
+		}
+		if offered.Position.Change > at.Position.Change {
+			if size >= r.limits.Overlay {
+				return errOverlayFull
+			}
+			continue // the feed is about to get there
+		}
+		pressed := size >= r.limits.Overlay/2
+		if offered.Journal == considered && !pressed && !r.journalNeedsRewrite() {
+			continue
+		}
+		// A failure here leaves the feed running: the overlay has room for a while.
+		switch err := r.take(ctx, offered, pressed); {
+		case err == nil:
+			considered, failing = offered.Journal, false
+		case ctx.Err() == nil && !errors.Is(err, wire.ErrRetired) && !failing:
+			failing = true
+			r.log.Warn("the edge cannot take new segments and will try again", "error", err)
+		}
+	}
+}
+
+// take swaps in the offered segments that are worth their download.
+func (r *Replica) take(ctx context.Context, offered snapshot.Manifest, pressed bool) error {
+	ours := r.copy.manifest // no other goroutine replaces it while the feed runs
+	absorbed := r.absorbed(offered)
+	m := merge(ours, offered, func(s snapshot.Segment) bool {
+		// The core builds for an eighth of a segment at the least. Half of that
+		// tells a new build from another node's version of one that we have.
+		return pressed || offered.Flushed > ours.Flushed || 16*absorbed[s.First] >= ours.LinkSegment(s.First).Count
+	})
+	m.Flushed = max(ours.Flushed, offered.Flushed)
+	names := missing(m, ours)
+	if len(names) == 0 && !r.journalNeedsRewrite() {
+		return nil
+	}
+	if err := r.fetch(ctx, m, names); err != nil {
+		return err
+	}
+	segments, err := view.Map(r.dir, m, r.copy.segments)
+	if err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.checkpoint(m, segments, r.copy.overlay)
+}
+
+// absorbed counts, by range, the overlay's changes that a manifest's segments hold.
+func (r *Replica) absorbed(m snapshot.Manifest) map[uint64]uint64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	counts := map[uint64]uint64{}
+	for change := range r.copy.overlay.Changes() {
+		if m.Covers(change) {
+			counts[snapshot.RangeStart(change.ID)]++
+		}
+	}
+	return counts
+}
+
+// journalNeedsRewrite bounds the journal where edits keep replacing each other,
+// and brings it back after the disk has refused a write.
+func (r *Replica) journalNeedsRewrite() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.copy.journal == nil || r.copy.journal.Size() > int64(2*r.copy.overlay.Size()+r.limits.Overlay/8)
+}

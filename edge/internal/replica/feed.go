@@ -1,0 +1,87 @@
+package replica
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"atajo/internal/wire"
+	"atajo/snapshot"
+)
+
+// framesPerSync is the most frames that share one sync of the journal.
+const framesPerSync = 32
+
+func (r *Replica) openFeed(ctx context.Context, after wire.Point) (*snapshot.FeedReader, io.Closer, error) {
+	stream, err := r.source.Feed(ctx, after)
+	if err != nil {
+		return nil, nil, err
+	}
+	feed, err := snapshot.NewFeedReader(stream, after.Origin, after.Position)
+	if err != nil {
+		return nil, nil, errors.Join(err, stream.Close())
+	}
+	return feed, stream, nil
+}
+
+// receive reads ahead while consume waits for the disk.
+func (r *Replica) receive(ctx context.Context, feed *snapshot.FeedReader, frames chan<- snapshot.Frame) error {
+	for {
+		frame, err := feed.Read()
+		if err != nil {
+			return err
+		}
+		if len(frame.Changes) > 0 || feed.Leader() > 0 {
+			r.misses.unreachable.Store(false)
+		}
+		if len(frame.Changes) == 0 {
+			continue
+		}
+		select {
+		case frames <- frame:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (r *Replica) consume(ctx context.Context, frames <-chan snapshot.Frame) error {
+	for {
+		if _, err := r.point.Wait(ctx, func(wire.Point) bool { return r.overlaySize() < r.limits.Overlay }); err != nil {
+			return err
+		}
+		var ready []snapshot.Frame
+		select {
+		case frame := <-frames:
+			ready = append(ready, frame)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		for range len(frames) {
+			ready = append(ready, <-frames)
+		}
+		if err := r.apply(ready); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *Replica) apply(frames []snapshot.Frame) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	defer r.announce()
+	r.record(frames)
+	for _, frame := range frames {
+		if err := r.copy.overlay.Apply(frame); err != nil {
+			// The journal is now ahead of the overlay and can take nothing more.
+			return errors.Join(err, r.copy.closeJournal())
+		}
+	}
+	return nil
+}
+
+func (r *Replica) overlaySize() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.copy.overlay.Size()
+}

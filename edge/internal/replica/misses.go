@@ -1,0 +1,98 @@
+package replica
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"atajo/internal/wire"
+)
+
+const (
+	missWait = time.Second
+	// askSpacing keeps a scanner beside the core from asking at loopback speed.
+	askSpacing = time.Millisecond
+	// A question that fails faster than this cost its visitors nothing.
+	cheapFailure = 50 * time.Millisecond
+	maxWaiting   = 8192
+)
+
+// misses lets any number of visitors share one question to the core at a time.
+type misses struct {
+	mu   sync.Mutex
+	next *question // not yet sent
+	wake chan struct{}
+
+	waiting atomic.Int64
+	// unreachable is set by a question that waited in vain, and cleared by the
+	// next sign in the feed that the core has a leader.
+	unreachable atomic.Bool
+}
+
+type question struct {
+	answered chan struct{}
+	latest   wire.Point
+	err      error
+}
+
+// CatchUp waits, a second at most, until the view has every write that the core
+// had acknowledged when it was called. With the core unreachable it returns at once.
+func (r *Replica) CatchUp() {
+	m := &r.misses
+	defer m.waiting.Add(-1)
+	if m.waiting.Add(1) > maxWaiting || m.unreachable.Load() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), missWait)
+	defer cancel()
+	q := m.join()
+	select {
+	case <-q.answered:
+	case <-ctx.Done():
+		return
+	}
+	if q.err == nil {
+		_, _ = r.point.Wait(ctx, func(at wire.Point) bool { // in time or not, the visitor gets what there is
+			return at.Origin == q.latest.Origin && at.Position.Change >= q.latest.Position.Change
+		})
+	}
+}
+
+// join returns the next question. One that is already on its way will not do: the
+// link may have been created after the core answered it.
+func (m *misses) join() *question {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.next == nil {
+		m.next = &question{answered: make(chan struct{})}
+		m.wake <- struct{}{}
+	}
+	return m.next
+}
+
+func (r *Replica) askForMisses(ctx context.Context) {
+	m := &r.misses
+	defer m.unreachable.Store(true)
+	for {
+		select {
+		case <-m.wake:
+		case <-ctx.Done():
+			return
+		}
+		m.mu.Lock()
+		q := m.next
+		m.next = nil
+		m.mu.Unlock()
+
+		sent := time.Now()
+		attempt, cancel := context.WithTimeout(ctx, missWait)
+		q.latest, q.err = r.source.Latest(attempt)
+		cancel()
+		if q.err != nil && time.Since(sent) > cheapFailure {
+			m.unreachable.Store(true)
+		}
+		close(q.answered)
+		time.Sleep(askSpacing - time.Since(sent))
+	}
+}

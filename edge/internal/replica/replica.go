@@ -1,0 +1,166 @@
+// Package replica keeps an edge's view close behind the core, and a copy of it
+// on disk from which the edge can restart alone.
+//
+// A change reaches the journal before any visitor sees it, and a new view is
+// made current only once it is at least as recent as the old one, so an edge
+// never goes back in time.
+package replica
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"atajo/edge/internal/view"
+	"atajo/internal/watch"
+	"atajo/internal/wire"
+	"atajo/snapshot"
+)
+
+// Source is where links come from. [wire.Client] documents the methods.
+type Source interface {
+	Manifest(ctx context.Context) (snapshot.Manifest, error)
+	File(ctx context.Context, name string, offset int64) (io.ReadCloser, error)
+	Feed(ctx context.Context, after wire.Point) (io.ReadCloser, error)
+	Latest(ctx context.Context) (wire.Point, error)
+}
+
+// Limits bounds a replica.
+type Limits struct {
+	// Overlay is the size in bytes at which the feed pauses until the core has
+	// segments that relieve it.
+	Overlay int
+	// Poll is the time between looks at the core's manifest.
+	Poll time.Duration
+}
+
+// DefaultLimits returns the limits that an edge runs with.
+func DefaultLimits() Limits { return Limits{Overlay: 128 << 20, Poll: 500 * time.Millisecond} }
+
+// Replica follows a source.
+type Replica struct {
+	dir    string
+	source Source
+	limits Limits
+	log    *slog.Logger
+
+	views  view.Current
+	point  watch.Value[wire.Point] // of the current view; set again after each swap
+	damage chan error
+	misses misses
+
+	// mu orders the writers: the feed, and whoever swaps the view.
+	mu   sync.Mutex
+	copy localCopy
+}
+
+// New returns a replica that is cached in dir, with a view if the cache is intact.
+func New(dir string, source Source, limits Limits, log *slog.Logger) (*Replica, error) {
+	r := &Replica{dir: dir, source: source, limits: limits, log: log, damage: make(chan error, 1)}
+	r.misses.wake = make(chan struct{}, 1)
+	return r, r.load()
+}
+
+// Acquire returns the current view, or nil if there is none yet.
+func (r *Replica) Acquire() *view.View { return r.views.Acquire() }
+
+// WaitReady returns once there is a view.
+func (r *Replica) WaitReady(ctx context.Context) error {
+	_, err := r.point.Wait(ctx, func(at wire.Point) bool { return at != wire.Point{} })
+	return err
+}
+
+// Damaged reports that a lookup failed. The replica then replaces what is damaged.
+func (r *Replica) Damaged(err error) {
+	select {
+	case r.damage <- err:
+	default:
+	}
+}
+
+// Run follows the source until ctx ends. The view stays usable until Close.
+func (r *Replica) Run(ctx context.Context) {
+	var asker sync.WaitGroup
+	defer asker.Wait()
+	asker.Go(func() { r.askForMisses(ctx) })
+
+	const firstPause, longestPause = 10 * time.Millisecond, 400 * time.Millisecond
+	var complaint string
+	need, pause := needNothing, firstPause
+	if r.copy.overlay == nil {
+		need = needEverything
+	}
+	for {
+		started := time.Now()
+		err := r.resync(ctx, need)
+		if err == nil {
+			need, err = needNothing, r.follow(ctx)
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		need = max(need, needAfter(err))
+		if time.Since(started) > 2*longestPause {
+			pause = firstPause
+		}
+		if err.Error() != complaint {
+			complaint = err.Error()
+			r.log.Warn("the edge has lost its feed and will try again", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause/2 + rand.N(pause/2)):
+			pause = min(2*pause, longestPause)
+		}
+	}
+}
+
+// need is how much of the source's snapshot the replica must take before it can
+// follow the feed again.
+type need int
+
+const (
+	needNothing    need = iota
+	needNewer           // the segments that are newer than ours
+	needEverything      // nothing of ours is to be trusted
+)
+
+var (
+	errOverlayFull = errors.New("the overlay is full")
+	errViewDamaged = errors.New("a mapped segment is damaged")
+)
+
+func needAfter(err error) need {
+	switch {
+	case errors.Is(err, errViewDamaged), errors.Is(err, wire.ErrDiverged):
+		return needEverything
+	case errors.Is(err, errOverlayFull), errors.Is(err, wire.ErrTrimmed):
+		return needNewer
+	}
+	return needNothing
+}
+
+// follow applies the feed and takes new segments until something fails.
+func (r *Replica) follow(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	feed, stream, err := r.openFeed(ctx, r.point.Get())
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	frames := make(chan snapshot.Frame, framesPerSync)
+	group.Go(func() error { return r.receive(ctx, feed, frames) })
+	group.Go(func() error { return r.consume(ctx, frames) })
+	group.Go(func() error { return r.compact(ctx) })
+	return group.Wait()
+}
+
+// Close unmaps the view once its readers have left. Run must have returned.
+func (r *Replica) Close() error { return errors.Join(r.views.Swap(nil, nil), r.copy.closeJournal()) }

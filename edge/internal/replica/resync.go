@@ -1,0 +1,83 @@
+package replica
+
+import (
+	"context"
+
+	"atajo/edge/internal/view"
+	"atajo/internal/wire"
+	"atajo/snapshot"
+)
+
+// resync builds a view from the source's snapshot, for when the feed cannot bring
+// the current one forward. Visitors keep the old view until the new one is done.
+func (r *Replica) resync(ctx context.Context, need need) error {
+	if need == needNothing {
+		return nil
+	}
+	offered, err := r.source.Manifest(ctx)
+	if err != nil {
+		return err
+	}
+	ours, mapped := r.copy.manifest, r.copy.segments
+	if need == needEverything || ours.Origin != offered.Origin {
+		ours, mapped = snapshot.Manifest{Origin: offered.Origin}, nil
+	}
+	m := merge(ours, offered, everySegment)
+	m.Names = mergeNames(ours.Names, offered.Names) // the offered journal lacks what they hold
+	m.Position, m.Flushed, m.Journal = offered.Position, offered.Flushed, offered.Journal
+	if err := r.fetch(ctx, m, append([]string{m.Journal}, missing(m, ours)...)); err != nil {
+		return err
+	}
+
+	overlay := view.NewOverlay(m.Origin.Cluster)
+	if _, err := snapshot.ReadJournal(r.dir, m, overlay.Apply); err != nil {
+		return err
+	}
+	if err := r.advance(ctx, m.Origin, overlay); err != nil {
+		return err
+	}
+	segments, err := view.Map(r.dir, m, mapped)
+	if err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := r.checkpoint(m, segments, overlay); err != nil {
+		return err
+	}
+	select {
+	case <-r.damage: // it was about the view that is now gone
+	default:
+	}
+	return nil
+}
+
+// advance feeds a new overlay until it has all that visitors may have seen: up to
+// the current view's position, or to the leader's if the edge does not know its past.
+func (r *Replica) advance(ctx context.Context, origin snapshot.Origin, overlay *view.Overlay) error {
+	floor := r.point.Get()
+	if latest, err := r.source.Latest(ctx); err == nil && (floor.Origin != origin || latest.Position.Change < floor.Position.Change) {
+		floor = latest
+	}
+	if floor.Origin != origin || overlay.Position().Change >= floor.Position.Change {
+		return nil
+	}
+	feed, stream, err := r.openFeed(ctx, wire.Point{Origin: origin, Position: overlay.Position()})
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	for overlay.Position().Change < floor.Position.Change {
+		if overlay.Size() >= r.limits.Overlay {
+			return errOverlayFull
+		}
+		frame, err := feed.Read()
+		if err != nil {
+			return err
+		}
+		if err := overlay.Apply(frame); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+package view
+
+import (
+	"bytes"
+	"slices"
+
+	"atajo/internal/link"
+	"atajo/snapshot"
+)
+
+// Lookup finds links in views. It keeps its buffers between calls, so once they
+// have grown it allocates nothing. A record is valid until the next call.
+type Lookup struct {
+	record []byte
+	ids    []uint64
+}
+
+// Domain returns the domain that a Host header belongs to.
+func (v *View) Domain(host []byte) (uint32, bool) { return v.Overlay.domain(host) }
+
+// Exact returns the link or tombstone whose code or alias is exactly the slug.
+func (l *Lookup) Exact(v *View, domain uint32, slug []byte) (r link.Record, found bool, err error) {
+	if id, isCode := v.Overlay.key().ID(slug); isCode {
+		if r, found, err = l.byID(v, id); err != nil || found && !r.NoCode && r.Domain == domain {
+			return r, found, err
+		}
+	}
+	if err := l.gather(v, domain, slug); err != nil {
+		return r, false, err
+	}
+	for _, id := range l.ids {
+		if r, found, err = l.byID(v, id); err != nil || found && r.Domain == domain && bytes.Equal(r.Alias, slug) {
+			return r, found, err
+		}
+	}
+	return link.Record{}, false, nil
+}
+
+// AnyCase returns the link or tombstone whose alias is the slug in some letter
+// case, if there is exactly one.
+func (l *Lookup) AnyCase(v *View, domain uint32, slug []byte) (link.Record, bool, error) {
+	if err := l.gather(v, domain, slug); err != nil {
+		return link.Record{}, false, err
+	}
+	folded := link.AppendFolded(nil, slug)
+	var fits []uint64
+	slices.Sort(l.ids)
+	for _, id := range slices.Compact(l.ids) {
+		r, found, err := l.byID(v, id)
+		if err != nil {
+			return r, false, err
+		}
+		if found && r.Domain == domain && bytes.Equal(link.AppendFolded(nil, r.Alias), folded) {
+			fits = append(fits, id)
+		}
+	}
+	if len(fits) != 1 {
+		return link.Record{}, false, nil
+	}
+	return l.byID(v, fits[0])
+}
+
+// gather collects the IDs that may have a slug as their alias, in any letter case.
+func (l *Lookup) gather(v *View, domain uint32, slug []byte) (err error) {
+	hash := snapshot.NameHash(v.segments.cluster, domain, slug)
+	l.ids = v.Overlay.appendNamed(l.ids[:0], hash)
+	for _, names := range v.segments.names {
+		if l.ids, err = names.Append(l.ids, hash); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Lookup) byID(v *View, id uint64) (r link.Record, found bool, err error) {
+	record, recent := v.Overlay.record(id)
+	if links := v.segments.links[snapshot.RangeStart(id)]; !recent && links != nil {
+		l.record, err = links.Append(l.record[:0], id)
+		record = l.record
+	}
+	if err != nil || len(record) == 0 {
+		return r, false, err
+	}
+	r, err = link.ParseRecord(record)
+	return r, err == nil, err
+}
