@@ -1,0 +1,90 @@
+// Package cli is the atajo command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// commands is the whole grammar. Every flag is also an ATAJO_* variable and a key
+// in the file of --config.
+type commands struct {
+	Config configFile `help:"TOML file with a key for any flag, such as base-url = \"https://go.example.com\"." placeholder:"FILE"`
+
+	Serve serveCommand `cmd:"" group:"Servers" help:"Run a core and an edge in one process."`
+
+	Shorten shortenCommand `cmd:"" group:"Links" help:"Make a short link."`
+	List    listCommand    `cmd:"" group:"Links" help:"List links, newest first."`
+	Show    showCommand    `cmd:"" group:"Links" help:"Show a link."`
+	Edit    editCommand    `cmd:"" group:"Links" help:"Change a link."`
+	Delete  deleteCommand  `cmd:"" group:"Links" help:"Delete a link."`
+
+	Snapshot snapshotCommand `cmd:"" group:"Tools" help:"Look into the files that edges map."`
+	Version  versionCommand  `cmd:"" group:"Tools" help:"Print the version."`
+}
+
+// console is where a command writes: results to out, everything else to err.
+type console struct{ out, err io.Writer }
+
+// Exit statuses.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// Main runs a command line and returns its exit status. SIGINT and SIGTERM ask a
+// server to drain, and a second one ends it at once.
+func Main(args []string, stdout, stderr io.Writer) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+
+	helped := false
+	parser := kong.Must(&commands{},
+		kong.Name("atajo"),
+		kong.Description("A URL shortener whose links outlive every failure behind them. Start with: atajo serve"),
+		kong.DefaultEnvars("ATAJO"),
+		kong.Vars{"data": defaultData},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Writers(stdout, stderr),
+		kong.Exit(func(int) { helped = true }),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(console{stdout, stderr}),
+	)
+	if len(args) == 0 || args[0] == "help" {
+		args = append(args[min(len(args), 1):len(args):len(args)], "--help")
+	}
+	command, err := parser.Parse(args)
+	if helped {
+		return 0
+	}
+	if err != nil {
+		complain(stderr, fmt.Errorf("%w; see %q", err, helpCommand(err)))
+		return exitUsage
+	}
+	if err := command.Run(); err != nil {
+		complain(stderr, err)
+		return exitFailure
+	}
+	return 0
+}
+
+// helpCommand returns the --help that is nearest to a mistake.
+func helpCommand(err error) string {
+	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context != nil && parse.Context.Selected() != nil {
+		return parse.Context.Selected().FullPath() + " --help"
+	}
+	return "atajo --help"
+}
+
+func complain(w io.Writer, err error) {
+	fmt.Fprintln(w, "atajo:", plain(strings.ReplaceAll(err.Error(), "\n", "; ")))
+}

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"atajo/internal/disk"
+)
+
+// localAccess lets commands reach the server whose data folder they can read. The
+// key is made anew at each start, so the admin key itself is never stored.
+type localAccess struct {
+	Format int    `json:"format"`
+	API    string `json:"api"`
+	Key    string `json:"key"`
+}
+
+const localAccessFile = "local-access.json"
+
+func (a localAccess) write(data string) error {
+	a.Format = 1
+	b, err := json.Marshal(a)
+	if err != nil {
+		return err
+	}
+	return disk.WriteFile(filepath.Join(data, localAccessFile), b)
+}
+
+func removeLocalAccess(data string) { _ = os.Remove(filepath.Join(data, localAccessFile)) }
+
+// readLocalAccess returns nothing where no server's file can be read.
+func readLocalAccess(data string) (a localAccess) {
+	if b, err := os.ReadFile(filepath.Join(data, localAccessFile)); err != nil || json.Unmarshal(b, &a) != nil {
+		return localAccess{}
+	}
+	return a
+}
+
+// clientFlags are those of every command that calls the admin API.
+type clientFlags struct {
+	API  string `placeholder:"URL" help:"Address of the admin API, whose key is in ATAJO_KEY (default: the server of the data folder)."`
+	JSON bool   `help:"Print JSON."`
+	dataFlag
+}
+
+// call sends a request and decodes the answer into reply, if that is not nil.
+func (f clientFlags) call(ctx context.Context, method, path string, message, reply any) error {
+	response, err := f.send(ctx, method, path, message)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if reply == nil {
+		return nil
+	}
+	if err := json.NewDecoder(response.Body).Decode(reply); err != nil {
+		return fmt.Errorf("%s does not answer as Atajo's admin API does: %w", response.Request.URL.Host, err)
+	}
+	return nil
+}
+
+// send returns a successful response, whose body the caller closes.
+func (f clientFlags) send(ctx context.Context, method, path string, message any) (*http.Response, error) {
+	api, key, err := f.access()
+	if err != nil {
+		return nil, err
+	}
+	var body []byte
+	if message != nil {
+		if body, err = json.Marshal(message); err != nil {
+			return nil, err
+		}
+	}
+	request, err := http.NewRequestWithContext(ctx, method, api+"/api/v1"+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, fmt.Errorf("--api: %w", err)
+	}
+	request.Header.Set("Authorization", "Bearer "+key)
+	request.Header.Set("Content-Type", "application/json")
+	// Following a redirect from the visitors' port would fetch a destination.
+	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	response, err := client.Do(request)
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		return nil, fmt.Errorf(`nothing answers at %s; start "atajo serve", or set ATAJO_API to its admin address`, api)
+	}
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return nil, fmt.Errorf("%s: %w", api, failure.Err)
+	}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		defer response.Body.Close()
+		return nil, refusal(api, response)
+	}
+	return response, nil
+}
+
+// access returns the API's address and a key. The local key goes only to the
+// server that made it.
+func (f clientFlags) access() (api, key string, err error) {
+	local := readLocalAccess(f.Data)
+	api = strings.TrimRight(cmp.Or(f.API, local.API, "http://127.0.0.1:8081"), "/")
+	if !strings.Contains(api, "://") {
+		api = "http://" + api
+	}
+	if key, err = secret("ATAJO_KEY"); err != nil || key != "" {
+		return api, key, err
+	}
+	if api == local.API {
+		return api, local.Key, nil
+	}
+	if f.API != "" {
+		return "", "", fmt.Errorf("set ATAJO_KEY to a key for %s", api)
+	}
+	return "", "", fmt.Errorf(`no server is running on the data folder %s; start "atajo serve", give its folder with --data, or set ATAJO_API and ATAJO_KEY`, f.Data)
+}
+
+func refusal(api string, response *http.Response) error {
+	var problem struct{ Detail string }
+	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&problem) != nil || problem.Detail == "" {
+		return fmt.Errorf("%s answers %s; is that the address of --api-listen?", api, response.Status)
+	}
+	if response.StatusCode == http.StatusUnauthorized {
+		return fmt.Errorf("%s does not accept the key; check ATAJO_KEY", api)
+	}
+	return errors.New(problem.Detail)
+}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// configFile is a flag that makes a TOML file the source of other flags. The
+// command line beats the environment, which beats the file.
+type configFile string
+
+// BeforeResolve is kong's hook for adding a source of values.
+func (configFile) BeforeResolve(command *kong.Context, trace *kong.Path) error {
+	path, _ := command.FlagValue(trace.Flag).(configFile)
+	if path == "" {
+		return nil
+	}
+	settings, err := readConfig(string(path), flagNames(command.Model))
+	if err != nil {
+		return err
+	}
+	command.AddResolver(kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
+		if slices.ContainsFunc(flag.Envs, func(name string) bool { return os.Getenv(name) != "" }) {
+			return nil, nil
+		}
+		return settings[flag.Name], nil
+	}))
+	return nil
+}
+
+func readConfig(path string, flags map[string]bool) (map[string]any, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	var document map[string]any
+	if err := toml.Unmarshal([]byte(text), &document); err != nil {
+		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ := syntax.Position()
+			return nil, fmt.Errorf("%s, line %d: %w", path, line, err)
+		}
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	settings := map[string]any{}
+	for _, key := range slices.Sorted(maps.Keys(document)) {
+		name := strings.ReplaceAll(strings.ToLower(key), "_", "-")
+		if _, table := document[key].(map[string]any); table || !flags[name] {
+			return nil, fmt.Errorf("%s: %q is not a flag; keys are flag names, with no sections and no secrets", path, key)
+		}
+		if settings[name] != nil {
+			return nil, fmt.Errorf("%s: %q is set twice", path, name)
+		}
+		if settings[name] = document[key]; !isList(document[key]) {
+			settings[name] = fmt.Sprint(document[key]) // as if it had been typed
+		}
+	}
+	return settings, nil
+}
+
+func isList(value any) bool {
+	_, ok := value.([]any)
+	return ok
+}
+
+func flagNames(model *kong.Application) map[string]bool {
+	names := map[string]bool{}
+	_ = kong.Visit(model, func(node kong.Visitable, next kong.Next) error { // no visitor here fails
+		if flag, ok := node.(*kong.Flag); ok {
+			names[flag.Name] = true
+		}
+		return next(nil)
+	})
+	return names
+}
+
+// readText reads a file as Windows editors save it too: with a byte-order mark,
+// or in UTF-16.
+func readText(path string) (string, error) {
+	b, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	b, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), b)
+	return string(b), err
+}
+
+const minSecret = 32
+
+// secret returns a variable's value, or the contents of the file that its _FILE
+// form names, or "". Secrets have no flags, because others can read arguments.
+func secret(name string) (string, error) {
+	value, path := os.Getenv(name), os.Getenv(name+"_FILE")
+	if value != "" && path != "" {
+		return "", fmt.Errorf("both %s and %s_FILE are set; keep one", name, name)
+	}
+	if path != "" {
+		var err error
+		if value, err = readText(path); err != nil {
+			return "", fmt.Errorf("%s_FILE: %w", name, err)
+		}
+	}
+	value = strings.TrimSpace(value)
+	if strings.ContainsFunc(value, func(r rune) bool { return r < ' ' }) || path != "" && value == "" {
+		return "", fmt.Errorf("%s must be one line of text", name)
+	}
+	return value, nil
+}
+
+// strongSecret is secret for one that the operator makes up.
+func strongSecret(name string) (string, error) {
+	value, err := secret(name)
+	if err == nil && value != "" && len(value) < minSecret {
+		err = fmt.Errorf("%s has %d characters and needs %d or more; make one with: openssl rand -hex 32", name, len(value), minSecret)
+	}
+	return value, err
+}

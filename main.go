@@ -1,0 +1,12 @@
+// Atajo is a self-hosted URL shortener whose links outlive every failure behind them.
+package main
+
+import (
+	"os"
+
+	"atajo/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
+}
