@@ -2,6 +2,7 @@ package listen
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net"
 	"net/http"
@@ -43,6 +44,8 @@ func Serve(ctx context.Context, server *http.Server, listener net.Listener) erro
 	if server.Shutdown(drain) != nil {
 		_ = server.Close()
 	}
-	<-failed
+	if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"net/http"
 	"strings"
 	"time"
@@ -79,9 +80,7 @@ func unrouted(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) *huma.
 }
 
 func writeProblem(w http.ResponseWriter, problem *huma.ErrorModel) {
-	for name, values := range problemHeader(problem) {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), problemHeader(problem))
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(problem.Status)
 	_ = json.NewEncoder(w).Encode(problem)

@@ -46,7 +46,8 @@ func (r *Replica) resync(ctx context.Context, need need) error {
 		return err
 	}
 	select {
-	case <-r.damage: // it was about the view that is now gone
+	case err := <-r.damage:
+		r.log.Debug("replaced a damaged view", "error", err)
 	default:
 	}
 	return nil

@@ -144,6 +144,7 @@ type Reader struct {
 	closed  bool
 }
 
+// Read returns the next bytes of the checkpoint as a tar archive.
 func (r *Reader) Read(b []byte) (int, error) {
 	if r.archive == nil {
 		var w *io.PipeWriter

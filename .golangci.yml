@@ -1,0 +1,75 @@
+version: "2"
+
+run:
+  build-tags: [integration]
+
+linters:
+  default: standard
+  enable:
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gochecknoinits
+    - gocritic
+    - misspell
+    - modernize
+    - nolintlint
+    - revive
+    - unconvert
+    - usestdlibvars
+    - usetesting
+  settings:
+    gocritic:
+      disabled-checks: [appendAssign] # an Append function returns a new slice by design
+    # The import arrows of docs/architecture.md. Tests may run a real neighbour.
+    depguard:
+      rules:
+        leaves:
+          files: ["${base-path}/snapshot/**", "${base-path}/raftnode/**", "!$test"]
+          deny:
+            - { pkg: atajo/core, desc: snapshot and raftnode know nothing of the roles }
+            - { pkg: atajo/edge, desc: snapshot and raftnode know nothing of the roles }
+            - { pkg: atajo/geodns, desc: snapshot and raftnode know nothing of the roles }
+        snapshot:
+          files: ["${base-path}/snapshot/**", "!$test"]
+          deny:
+            - { pkg: atajo/raftnode, desc: formats know nothing of Raft }
+        raftnode:
+          files: ["${base-path}/raftnode/**", "!$test"]
+          deny:
+            - { pkg: atajo/snapshot, desc: raftnode knows nothing of links }
+            - { pkg: atajo/internal/link, desc: raftnode knows nothing of links }
+        core:
+          files: ["${base-path}/core/**", "!$test"]
+          deny:
+            - { pkg: atajo/edge, desc: roles meet only in internal/wire }
+            - { pkg: atajo/geodns, desc: roles meet only in internal/wire }
+        edge:
+          files: ["${base-path}/edge/**", "!$test"]
+          deny:
+            - { pkg: atajo/core, desc: roles meet only in internal/wire }
+            - { pkg: atajo/geodns, desc: roles meet only in internal/wire }
+            - { pkg: atajo/raftnode, desc: only the core runs Raft }
+        geodns:
+          files: ["${base-path}/geodns/**", "!$test"]
+          deny:
+            - { pkg: atajo/core, desc: roles meet only in internal/wire }
+            - { pkg: atajo/edge, desc: roles meet only in internal/wire }
+            - { pkg: atajo/raftnode, desc: only the core runs Raft }
+            - { pkg: atajo/snapshot, desc: the responder knows nothing of links }
+        vocabulary:
+          files: ["${base-path}/internal/**", "!${base-path}/internal/cli/**", "!$test"]
+          deny:
+            - { pkg: atajo/core, desc: what roles share must not bring in a role }
+            - { pkg: atajo/edge, desc: what roles share must not bring in a role }
+            - { pkg: atajo/geodns, desc: what roles share must not bring in a role }
+            - { pkg: atajo/raftnode, desc: only the core runs Raft }
+  exclusions:
+    presets: [std-error-handling, common-false-positives]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
