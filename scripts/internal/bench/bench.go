@@ -1,0 +1,76 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"atajo/internal/corpus"
+	"atajo/internal/rig"
+)
+
+// bench is what the measures share.
+type bench struct {
+	options
+	dir      string
+	binary   rig.Binary
+	urls     []string
+	loaded   map[naming]*dataset
+	cleanups []func() error
+}
+
+func (b *bench) open() (err error) {
+	data := os.Getenv(corpus.Variable)
+	if data == "" {
+		return fmt.Errorf("set %s to the folder that holds %s; see CONTRIBUTING.md", corpus.Variable, corpus.URLFile)
+	}
+	if b.urls, err = corpus.ReadLines(filepath.Join(data, corpus.URLFile)); err != nil {
+		return err
+	}
+	if b.links > 0 {
+		b.urls = b.urls[:min(b.links, len(b.urls))]
+	}
+	if b.dir, err = os.MkdirTemp("", "atajo-bench-"); err != nil {
+		return err
+	}
+	b.onClose(func() error { return os.RemoveAll(b.dir) })
+	b.loaded = map[naming]*dataset{}
+	progress("building atajo")
+	b.binary, err = rig.Build(b.dir)
+	return err
+}
+
+func (b *bench) onClose(cleanup func() error) { b.cleanups = append(b.cleanups, cleanup) }
+
+func (b *bench) close() (err error) {
+	for _, cleanup := range slices.Backward(b.cleanups) {
+		err = errors.Join(err, cleanup())
+	}
+	return err
+}
+
+func (b *bench) address() (string, error) {
+	port, err := rig.ReservePort()
+	if err != nil {
+		return "", err
+	}
+	b.onClose(port.Release)
+	return port.Addr, nil
+}
+
+// start runs a command until the benchmark ends, at the latest.
+func (b *bench) start(command rig.Command) (*rig.Process, error) {
+	process, err := command.Start()
+	if err == nil {
+		b.onClose(process.Kill)
+	}
+	return process, err
+}
+
+// pinned keeps a command on one core from its start, so a Go program sizes its
+// scheduler for that core.
+func pinned(command rig.Command, cpu string) rig.Command {
+	return command.Under("taskset", "--cpu-list", cpu)
+}

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"text/tabwriter"
+)
+
+// figure is a row of the table.
+type figure struct {
+	name     string
+	value    float64
+	decimals int
+	target   target
+	note     string
+}
+
+type target struct {
+	text string
+	met  func(float64) bool
+}
+
+func atMost(limit float64) target {
+	return target{fmt.Sprint("at most ", limit), func(value float64) bool { return value <= limit }}
+}
+
+func atLeast(limit float64) target {
+	return target{fmt.Sprint("at least ", limit), func(value float64) bool { return value >= limit }}
+}
+
+func printFigures(w io.Writer, figures []figure) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "MEASURE\tRESULT\tTARGET\tMET\tNOTE")
+	for _, f := range figures {
+		met := "NO"
+		if f.target.met(f.value) {
+			met = "yes"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", f.name, strconv.FormatFloat(f.value, 'f', f.decimals, 64), f.target.text, met, f.note)
+	}
+	return table.Flush()
+}
+
+// quantile interpolates between the two nearest values.
+func quantile(values []float64, q float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	at := q * float64(len(sorted)-1)
+	below := int(at)
+	above := min(below+1, len(sorted)-1)
+	return sorted[below] + (at-float64(below))*(sorted[above]-sorted[below])
+}

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"errors"
+
+	"atajo/internal/rig"
+)
+
+const adminKey = "a-key-for-the-benchmark-and-nothing-else"
+
+// server is a process that answers visitors.
+type server struct {
+	*rig.Process
+	visitor rig.Visitor
+	admin   rig.Admin // only atajo has one
+}
+
+// serve starts atajo on a data folder, on one core or, if cpu is empty, on all.
+func (b *bench) serve(data, cpu string) (*server, error) {
+	listen, err := b.address()
+	if err != nil {
+		return nil, err
+	}
+	api, err := b.address()
+	if err != nil {
+		return nil, err
+	}
+	command := b.binary.Command("serve", "--data", data, "--listen", listen, "--api-listen", api).WithEnv("ATAJO_ADMIN_KEY=" + adminKey)
+	if cpu != "" {
+		command = pinned(command, cpu)
+	}
+	s := &server{visitor: rig.Visitor{Addr: listen}, admin: rig.Admin{Addr: api, Key: adminKey}}
+	if s.Process, err = b.start(command); err != nil {
+		return nil, err
+	}
+	return s, s.Await(func() error { return errors.Join(s.admin.Ready(), s.visitor.Ready()) })
+}
