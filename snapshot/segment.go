@@ -127,6 +127,11 @@ func (b *body) span(i uint64) ([]byte, error) {
 	if start > end || end > uint64(len(b.data)) {
 		return nil, damaged("index entry %d points outside the data", i)
 	}
+	// The page in which a mapped file is cut off raises no fault. Its lost part
+	// reads as zeros, which would pass for empty spans.
+	if binary.LittleEndian.Uint64(b.index[8*b.spans():]) != uint64(len(b.data)) {
+		return nil, damaged("the index is cut off")
+	}
 	return b.data[start:end], nil
 }
 
