@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"golang.org/x/net/idna"
@@ -37,8 +38,9 @@ func (d Domain) Names() []string {
 // without a trailing dot.
 func CleanHost(name string) (string, error) {
 	profile := idna.New(idna.MapForLookup(), idna.BidiRule(), idna.VerifyDNSLength(true), idna.CheckHyphens(false))
-	host, err := profile.ToASCII(strings.TrimSuffix(strings.TrimSpace(name), "."))
-	if err != nil {
+	host, err := profile.ToASCII(strings.TrimSpace(name))
+	// Only now is the dot sure to be ASCII: other scripts have their own.
+	if host = strings.TrimSuffix(host, "."); err != nil || host == "" || strings.HasSuffix(host, ".") {
 		return "", fmt.Errorf("%w: give a host name such as go.example.com, with no scheme, port or path", ErrBadDomain)
 	}
 	return host, nil
@@ -51,6 +53,9 @@ func ParseBaseURL(base string) (Domain, error) {
 		u.User != nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
 		return Domain{}, fmt.Errorf("base URL %q %w: give a scheme and host with no path, such as https://go.example.com",
 			base, ErrBadDomain)
+	}
+	if _, err := strconv.ParseUint(u.Port(), 10, 16); err != nil && u.Port() != "" {
+		return Domain{}, fmt.Errorf("base URL %q %w: give a port up to 65535", base, ErrBadDomain)
 	}
 	name := u.Hostname()
 	if ip, err := netip.ParseAddr(name); err == nil && ip.Is6() {

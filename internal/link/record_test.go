@@ -1,0 +1,86 @@
+package link
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// same takes nil and empty slices for equal.
+func same(a, b Record) bool { return fmt.Sprint(a) == fmt.Sprint(b) }
+
+func TestRecordRoundTrip(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		want := rapid.Make[Record]().Draw(t, "record")
+		want.Status, want.Unenforceable = rapid.SampledFrom([]int{301, 302, 307, 308}).Draw(t, "status"), false
+		if got, err := ParseRecord(want.Append([]byte("x"))[1:]); err != nil || !same(got, want) {
+			t.Fatalf("got %+v, %v", got, err)
+		}
+	})
+}
+
+// Stored records must keep their meaning, and digests depend on their exact bytes.
+func goldenRecords() map[string]Record {
+	url := []byte("tel:1")
+	return map[string]Record{
+		"\x00tel:1":         {Domain: 1, Status: 302, URL: url},
+		"\x13\x04saletel:1": {Domain: 1, Status: 301, NoCode: true, Alias: []byte("sale"), URL: url},
+		"\x2c\xac\x02tel:1": {Domain: 300, Status: 307, DropQuery: true, URL: url},
+		"\x82\x01a":         {Domain: 1, Status: 302, Deleted: true, Alias: []byte("a")},
+		"\x76\x02\x01a\x06\x01\x00\x03\x02\xd0\x0ftel:1": {
+			Domain: 2, Status: 308, Alias: []byte("a"), Disabled: true, ExpiresAt: 1000, URL: url,
+		},
+	}
+}
+
+func TestGoldenRecords(t *testing.T) {
+	for stored, record := range goldenRecords() {
+		if got := record.Append(nil); string(got) != stored {
+			t.Errorf("%+v is written as %q, want %q", record, got, stored)
+		}
+		if got, err := ParseRecord([]byte(stored)); err != nil || !same(got, record) {
+			t.Errorf("%q is read as %+v, %v", stored, got, err)
+		}
+	}
+}
+
+func TestUnknownFields(t *testing.T) {
+	for tag, unenforceable := range map[uint64]bool{100: false, 101: true, 1000: false, 1001: true} {
+		fields := appendField(appendField(nil, tag, []byte("later")), tagDisabled, nil)
+		got, err := ParseRecord(append(appendSized([]byte{flagFields}, fields), "tel:1"...))
+		if want := (Record{Domain: 1, Status: 302, Disabled: true, URL: []byte("tel:1"), Unenforceable: unenforceable}); err != nil || !same(got, want) {
+			t.Errorf("tag %d: got %+v, %v", tag, got, err)
+		}
+	}
+}
+
+func TestMalformedRecords(t *testing.T) {
+	for _, b := range []string{"", "\x04", "\x04\x80", "\x04\x80\x80\x80\x80\x10", "\x02\x02a", "\x40", "\x40\x01\x01", "\x40\x02\x03\x00", "\x40\x02\x02\x01a"} {
+		if r, err := ParseRecord([]byte(b)); !errors.Is(err, ErrBadRecord) {
+			t.Errorf("%q: got %+v, %v", b, r, err)
+		}
+	}
+}
+
+func FuzzParseRecord(f *testing.F) {
+	for stored := range goldenRecords() {
+		f.Add([]byte(stored))
+	}
+	f.Fuzz(func(t *testing.T, b []byte) {
+		r, err := ParseRecord(b)
+		if err != nil {
+			return
+		}
+		// A segment swaps the URL for tokens and relies on the rest reading the same.
+		r.URL, b = []byte("\xff\x01"), append(append([]byte(nil), b[:len(b)-len(r.URL)]...), "\xff\x01"...)
+		if got, err := ParseRecord(b); err != nil || !same(got, r) {
+			t.Fatalf("with another URL %+v reads as %+v, %v", r, got, err)
+		}
+		r.Unenforceable = false
+		if got, err := ParseRecord(r.Append(nil)); err != nil || !same(got, r) {
+			t.Fatalf("%+v reads back as %+v, %v", r, got, err)
+		}
+	})
+}
