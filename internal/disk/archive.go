@@ -66,7 +66,7 @@ func Unpack(r io.Reader, dir string) error {
 	if err := os.Mkdir(dir, DirMode); err != nil {
 		return err
 	}
-	archive := tar.NewReader(r)
+	archive := tar.NewReader(unending{r})
 	for {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
@@ -82,6 +82,18 @@ func Unpack(r io.Reader, dir string) error {
 			return err
 		}
 	}
+}
+
+// unending reports the end of its input as an error. A whole archive ends itself
+// before that, and tar would take one that is cut between two files for whole.
+type unending struct{ r io.Reader }
+
+func (u unending) Read(b []byte) (int, error) {
+	n, err := u.r.Read(b)
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
 
 // Copy makes a new, durable file with the contents of another.

@@ -11,11 +11,10 @@ import (
 
 // Limits that every HTTP listener keeps.
 const (
-	MaxHead     = 64 << 10
-	HeadTimeout = 10 * time.Second
-	IdleTimeout = time.Minute
-
-	drainTimeout = 10 * time.Second
+	MaxHead      = 64 << 10
+	HeadTimeout  = 10 * time.Second
+	IdleTimeout  = time.Minute
+	DrainTimeout = 10 * time.Second
 )
 
 // NewServer returns a server with the common limits.
@@ -39,7 +38,7 @@ func Serve(ctx context.Context, server *http.Server, listener net.Listener) erro
 		return err
 	case <-ctx.Done():
 	}
-	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), DrainTimeout)
 	defer cancel()
 	if server.Shutdown(drain) != nil {
 		_ = server.Close()

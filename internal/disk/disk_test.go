@@ -1,0 +1,68 @@
+package disk
+
+import (
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// wantFiles checks that dir holds exactly some files, for its owner only.
+func wantFiles(t *testing.T, dir string, want map[string]string) {
+	t.Helper()
+	entries, err := os.ReadDir(dir)
+	must(t, err)
+	got := map[string]string{}
+	for _, entry := range entries {
+		b, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+		must(t, err)
+		got[entry.Name()] = string(b)
+		if info, err := entry.Info(); err != nil || info.Mode() != FileMode {
+			t.Fatalf("%s: %v, %v", entry.Name(), info, err)
+		}
+	}
+	if !maps.Equal(got, want) {
+		t.Fatalf("got %q, want %q", got, want)
+	}
+}
+
+func TestOnlyCommittedDraftsRemain(t *testing.T) {
+	dir := t.TempDir()
+	must(t, WriteFile(filepath.Join(dir, "a"), []byte("the first")))
+	must(t, WriteFile(filepath.Join(dir, "a"), []byte("second")))
+	draft, err := NewDraft(dir)
+	must(t, err)
+	draft.Discard()
+	wantFiles(t, dir, map[string]string{"a": "second"})
+}
+
+func TestCopyAndPrune(t *testing.T) {
+	dir := t.TempDir()
+	a, b := filepath.Join(dir, "a"), filepath.Join(dir, "b")
+	must(t, errors.Join(WriteFile(a, []byte("text")), Copy(a, b), os.MkdirAll(filepath.Join(dir, "c", "d"), DirMode)))
+	if err := Copy(a, b); !errors.Is(err, os.ErrExist) {
+		t.Errorf("copying over a file: got %v", err)
+	}
+	must(t, Prune(dir, func(name string) bool { return name == "b" }))
+	wantFiles(t, dir, map[string]string{"b": "text"})
+}
+
+func TestLock(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "new")
+	for range 2 {
+		lock, err := Lock(dir)
+		must(t, err)
+		if _, err := Lock(dir); !errors.Is(err, ErrLocked) {
+			t.Errorf("got %v", err)
+		}
+		must(t, lock.Close())
+	}
+}
