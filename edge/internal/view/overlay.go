@@ -53,60 +53,72 @@ func NewOverlay(cluster snapshot.Cluster) *Overlay {
 	}
 }
 
-// Apply takes in a frame. After an error the position is unchanged.
+// Apply takes in a frame, or after an error none of it.
 func (o *Overlay) Apply(f snapshot.Frame) error {
+	updates := make([]update, len(f.Changes))
+	for i, c := range f.Changes {
+		var err error
+		if updates[i], err = o.prepare(c); err != nil {
+			return fmt.Errorf("change %d: %w", c.Number, err)
+		}
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for _, c := range f.Changes {
-		// The copy lets go of the rest of the frame.
-		e := entry{c.Number, slices.Clone(c.Value)}
-		var err error
+	for i, c := range f.Changes {
 		if c.Kind == link.KindRecord {
-			err = o.setRecord(c.ID, e)
+			o.setRecord(c.ID, updates[i])
 		} else {
-			err = o.setSetting(setting{c.Kind, c.ID}, e)
-		}
-		if err != nil {
-			return fmt.Errorf("change %d: %w", c.Number, err)
+			o.setSetting(setting{c.Kind, c.ID}, updates[i])
 		}
 	}
 	o.position = f.Position
 	return nil
 }
 
-func (o *Overlay) setRecord(id uint64, e entry) error {
-	record, err := link.ParseRecord(e.value)
-	if err != nil {
-		return err
+// update is a change that has been read and can no longer be refused.
+type update struct {
+	entry
+	named  bool   // a record with an alias
+	hash   uint64 // of that alias
+	domain *link.Domain
+}
+
+func (o *Overlay) prepare(c snapshot.Change) (u update, err error) {
+	u.entry = entry{c.Number, slices.Clone(c.Value)} // the copy lets go of the rest of the frame
+	switch {
+	case c.Kind == link.KindRecord:
+		var record link.Record
+		if record, err = link.ParseRecord(c.Value); len(record.Alias) > 0 {
+			u.named, u.hash = true, snapshot.NameHash(o.cluster, record.Domain, record.Alias)
+		}
+	case c.Kind == link.KindDomain:
+		u.domain = new(link.Domain)
+		err = json.Unmarshal(c.Value, u.domain)
+	case c.Kind == link.KindCodeKey && len(c.Value) != len(shortcode.Key{}), c.Kind >= link.KindRequired:
+		err = fmt.Errorf("a setting of kind %d: %w", c.Kind, snapshot.ErrVersion)
 	}
+	return u, err
+}
+
+func (o *Overlay) setRecord(id uint64, u update) {
 	old, replaces := o.records[id]
 	if !replaces {
 		o.size += recordOverhead
 	}
-	o.records[id], o.size = e, o.size+len(e.value)-len(old.value)
-	if len(record.Alias) > 0 {
-		if hash := snapshot.NameHash(o.cluster, record.Domain, record.Alias); !slices.Contains(o.names[hash], id) {
-			o.names[hash], o.size = append(o.names[hash], id), o.size+nameOverhead
-		}
+	o.records[id], o.size = u.entry, o.size+len(u.value)-len(old.value)
+	if u.named && !slices.Contains(o.names[u.hash], id) {
+		o.names[u.hash], o.size = append(o.names[u.hash], id), o.size+nameOverhead
 	}
-	return nil
 }
 
-func (o *Overlay) setSetting(key setting, e entry) error {
-	switch {
-	case key.kind == link.KindDomain:
-		var domain link.Domain
-		if err := json.Unmarshal(e.value, &domain); err != nil {
-			return err
-		}
-		o.hosts.Add(domain)
-	case key.kind == link.KindCodeKey && len(e.value) == len(o.codeKey):
-		o.codeKey = shortcode.Key(e.value)
-	case key.kind == link.KindCodeKey, key.kind >= link.KindRequired:
-		return fmt.Errorf("a setting of kind %d: %w", key.kind, snapshot.ErrVersion)
+func (o *Overlay) setSetting(key setting, u update) {
+	switch key.kind {
+	case link.KindDomain:
+		o.hosts.Add(*u.domain)
+	case link.KindCodeKey:
+		o.codeKey = shortcode.Key(u.value)
 	}
-	o.settings[key] = e
-	return nil
+	o.settings[key] = u.entry
 }
 
 // Position returns the position after the latest frame.
