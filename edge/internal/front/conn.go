@@ -34,7 +34,7 @@ func (s *Server) serve(ctx context.Context, conn net.Conn) {
 	defer s.states.Put(state)
 
 	_ = conn.SetDeadline(time.Now().Add(listen.HeadTimeout)) // if it fails, so does the read
-	stopWatching := context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now().Add(drainGrace)) })
+	stopWatching := context.AfterFunc(ctx, func() { hurry(conn) })
 	unread := s.serveFast(ctx, conn, state)
 	stopWatching()
 	if len(unread) == 0 {
@@ -43,6 +43,12 @@ func (s *Server) serve(ctx context.Context, conn net.Conn) {
 	}
 	_ = conn.SetDeadline(time.Time{})
 	_ = s.general.Offer(context.WithoutCancel(ctx), &passedConn{Conn: conn, server: s, unread: bytes.Clone(unread)})
+}
+
+// hurry bounds how long a connection can hold up a stop.
+func hurry(conn net.Conn) {
+	now := time.Now()
+	_, _ = conn.SetReadDeadline(now.Add(drainGrace)), conn.SetWriteDeadline(now.Add(listen.DrainTimeout))
 }
 
 // serveFast answers requests until the connection is done, or returns what it
@@ -59,6 +65,9 @@ func (s *Server) serveFast(ctx context.Context, conn net.Conn, c *connState) (un
 		if now.Sub(extended) > time.Second {
 			extended = now
 			_ = conn.SetDeadline(now.Add(listen.IdleTimeout))
+			if ctx.Err() != nil {
+				hurry(conn) // again, because the line above may have undone it
+			}
 		}
 		for unread = c.in[:n]; len(unread) > 0; {
 			var last bool

@@ -48,7 +48,11 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	group.Go(func() error { return listen.Serve(general, listen.NewServer(handler{s.decider}, s.log), s.general) })
 	group.Go(func() error {
 		defer stopGeneral()
-		return s.accept(ctx, listener)
+		err := s.accept(ctx, listener)
+		if s.open.Load() > 0 {
+			time.Sleep(drainGrace) // once it is stopping, net/http drops any request that it reads
+		}
+		return err
 	})
 	return group.Wait()
 }

@@ -1,0 +1,121 @@
+package front
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"testing"
+	"time"
+
+	"atajo/edge/internal/view/viewtest"
+	"atajo/edge/internal/visit"
+	"atajo/internal/link"
+	"atajo/internal/listen"
+)
+
+const (
+	saleURL = "https://example.com/sale?ref=1#top"
+	getSale = "GET /sale HTTP/1.1\r\nHost: s.example\r\n\r\n"
+	// slowSale is the same visit in a form that the fast path leaves to net/http.
+	slowSale = "GET /sale HTTP/1.1\r\nHost: s.example\r\nContent-Length: 0\r\n\r\n"
+)
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+func discard() *slog.Logger { return slog.New(slog.DiscardHandler) }
+
+func testLinks(tb testing.TB) *viewtest.Links {
+	links := viewtest.New(tb)
+	links.Put(1, link.Record{Alias: []byte("sale"), URL: []byte(saleURL)})
+	links.Put(2, link.Record{Alias: []byte("메뉴"), Status: 301, URL: []byte("tel:2")})
+	links.Put(3, link.Record{Domain: 2, Alias: []byte("sale"), URL: []byte("tel:3")})
+	return links
+}
+
+// run serves until stop, which returns once the server has drained.
+func run(tb testing.TB, links visit.Links, listener net.Listener) (stop func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(tb.Context()))
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if err := NewServer(visit.NewDecider(links, discard()), discard()).Serve(ctx, listener); err != nil {
+			tb.Error(err)
+		}
+	}()
+	stop = func() {
+		cancel()
+		<-done
+	}
+	tb.Cleanup(stop)
+	return stop
+}
+
+type client struct {
+	net.Conn
+	tb testing.TB
+	in *bufio.Reader
+}
+
+func newClient(tb testing.TB, conn net.Conn, err error) *client {
+	must(tb, err)
+	tb.Cleanup(func() { _ = conn.Close() })
+	must(tb, conn.SetDeadline(time.Now().Add(2*listen.IdleTimeout)))
+	return &client{Conn: conn, tb: tb, in: bufio.NewReader(conn)}
+}
+
+// overTCP starts a server and connects to it.
+func overTCP(tb testing.TB, links visit.Links) *client {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(tb, err)
+	run(tb, links, listener)
+	conn, err := net.Dial("tcp", listener.Addr().String())
+	return newClient(tb, conn, err)
+}
+
+// overPipe does so in memory, where synctest's clock runs and each write is one read.
+func overPipe(tb testing.TB, links visit.Links) (c *client, stop func()) {
+	queue := listen.NewQueue()
+	stop = run(tb, links, queue)
+	conn, err := queue.Dial(tb.Context())
+	return newClient(tb, conn, err), stop
+}
+
+func (c *client) send(text string) {
+	c.tb.Helper()
+	_, err := io.WriteString(c, text)
+	must(c.tb, err)
+}
+
+// expect also reports whether the server said that it closes the connection.
+func (c *client) expect(method string, status int, location string) (closes bool) {
+	c.tb.Helper()
+	r, err := http.ReadResponse(c.in, &http.Request{Method: method})
+	must(c.tb, err)
+	_, err = io.Copy(io.Discard, r.Body)
+	must(c.tb, errors.Join(err, r.Body.Close()))
+	if r.StatusCode != status || r.Header.Get("Location") != location {
+		c.tb.Fatalf("got %d %v, want %d %q", r.StatusCode, r.Header, status, location)
+	}
+	return r.Close
+}
+
+func (c *client) expectSale() (closes bool) {
+	c.tb.Helper()
+	return c.expect(http.MethodGet, http.StatusFound, saleURL)
+}
+
+func (c *client) expectEnd() {
+	c.tb.Helper()
+	if rest, err := io.ReadAll(c.in); err != nil || len(rest) > 0 {
+		c.tb.Fatalf("got %q, %v; want the end", rest, err)
+	}
+}

@@ -1,0 +1,110 @@
+package front
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"atajo/edge/internal/visit"
+	"atajo/internal/listen"
+)
+
+// script is a connection whose client has sent all that it will, which spares
+// the fuzzer a port for every input.
+type script struct {
+	net.Conn
+	in     io.Reader
+	out    bytes.Buffer
+	closed chan struct{}
+	once   sync.Once
+}
+
+func (s *script) Read(b []byte) (int, error)     { return s.in.Read(b) }
+func (s *script) Write(b []byte) (int, error)    { return s.out.Write(b) }
+func (*script) SetDeadline(time.Time) error      { return nil }
+func (*script) SetReadDeadline(time.Time) error  { return nil }
+func (*script) SetWriteDeadline(time.Time) error { return nil }
+
+func (s *script) Close() error {
+	s.once.Do(func() { close(s.closed) })
+	return s.Conn.Close()
+}
+
+// play returns what a server answers to some bytes, in a form that leaves out
+// the date and the order of headers.
+func play(t *testing.T, server *listen.Queue, in []byte, split int) (answers []string) {
+	conn, _ := net.Pipe()
+	s := &script{Conn: conn, in: io.MultiReader(bytes.NewReader(in[:split]), bytes.NewReader(in[split:])), closed: make(chan struct{})}
+	must(t, server.Offer(t.Context(), s))
+	<-s.closed
+	requests, responses := bufio.NewReader(bytes.NewReader(in)), bufio.NewReader(&s.out)
+	for {
+		// The request tells whether a body follows. Where the two fall out of step,
+		// the rest is compared as it is.
+		request, err := http.ReadRequest(requests)
+		if err != nil {
+			break
+		}
+		_, _ = io.Copy(io.Discard, request.Body)
+		r, err := http.ReadResponse(responses, request)
+		if err != nil {
+			break
+		}
+		body, _ := io.ReadAll(r.Body)
+		_ = r.Body.Close()
+		dates := len(r.Header["Date"])
+		r.Header.Del("Date")
+		answers = append(answers, fmt.Sprintln(r.Proto, r.Status, r.Close, dates, r.Header, string(body)))
+	}
+	rest, _ := io.ReadAll(responses)
+	return append(answers, slices.DeleteFunc(strings.Split(string(rest), "\r\n"), func(line string) bool {
+		return strings.HasPrefix(line, "Date: ")
+	})...)
+}
+
+func FuzzFastPathAgainstNetHTTP(f *testing.F) {
+	for _, target := range []string{"/sale", "/sale?a=%zz&ref=#", "/SALE.", "/sale+", "/%EB%A9%94%EB%89%B4", "/메뉴", "/.health", "//sale", "/%2", "/a b", "*", "http://other.example/sale"} {
+		f.Add([]byte("GET "+target+" HTTP/1.1\r\nHost: s.example\r\n\r\nHEAD "+target+" HTTP/1.1\r\nhost:other.example:80 \r\n\r\n"), uint16(0))
+	}
+	for _, field := range []string{
+		"Connection: close", "Connection: keep-alive\r\nConnection: close", "Connection: close\r\nConnection: keep-alive", "Connection: a, close",
+		"Content-Length: 3", "Transfer-Encoding: chunked", "Expect: 100-continue", "Expect: x", "Host: other.example", "Upgrade: h2c",
+		"Trailer: Host", "A : b", "A: b\r\n c", "A: \x00", "A: \xff", "A:\tb", "A: b\nHost: x", ": b",
+	} {
+		f.Add([]byte(getSale+"GET /sale HTTP/1.1\r\nHost: s.example\r\n"+field+"\r\n\r\n"+getSale), uint16(0))
+	}
+	f.Add([]byte(getSale+getSale+"\r\n"+getSale), uint16(50))
+
+	links, both, plain := testLinks(f), listen.NewQueue(), listen.NewQueue()
+	run(f, links, both)
+	ctx, stop := context.WithCancel(f.Context())
+	done := make(chan error)
+	go func() {
+		done <- listen.Serve(ctx, listen.NewServer(handler{visit.NewDecider(links, discard())}, discard()), plain)
+	}()
+	f.Cleanup(func() {
+		stop()
+		must(f, <-done)
+	})
+
+	f.Fuzz(func(t *testing.T, in []byte, split uint16) {
+		if len(in) > listen.MaxHead/2 {
+			t.Skip("net/http's limit depends on what it has buffered")
+		}
+		// Between requests net/http takes fewer than four bytes for no request at all.
+		in = append(bytes.Clone(in), "????"...)
+		got, want := play(t, both, in, int(split)%len(in)), play(t, plain, in, 0)
+		if !slices.Equal(got, want) {
+			t.Fatalf("%q\nwith the fast path: %q\nnet/http alone: %q", in, got, want)
+		}
+	})
+}
