@@ -91,6 +91,12 @@ func (n *Node) start() error {
 	if n.fsm, err = newFSM(n.cfg.Machine, snapshots); err != nil {
 		return err
 	}
+	// The machine would skip a new log's first entries as already applied.
+	if exists, err := raft.HasExistingState(n.logs, n.logs, snapshots); err != nil {
+		return err
+	} else if applied := n.cfg.Machine.Applied(); !exists && applied > 0 {
+		return fmt.Errorf("the log is gone but the state has %d of its entries; put the whole data folder back", applied)
+	}
 	cache, err := raft.NewLogCache(appendEntries, n.logs)
 	if err != nil {
 		return err
