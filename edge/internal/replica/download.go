@@ -21,6 +21,9 @@ const partSuffix = ".part"
 
 // fetch makes sure that the folder has intact copies of some of m's files.
 func (r *Replica) fetch(ctx context.Context, m snapshot.Manifest, names []string) error {
+	if err := os.MkdirAll(r.dir, disk.DirMode); err != nil { // anyone may delete a cache
+		return err
+	}
 	keep := slices.Concat(m.Files(), r.copy.manifest.Files(), []string{snapshot.ManifestName})
 	err := disk.Prune(r.dir, func(name string) bool { return slices.Contains(keep, strings.TrimSuffix(name, partSuffix)) })
 	if err != nil {
