@@ -59,10 +59,14 @@ func (r *Replica) compact(ctx context.Context) error {
 func (r *Replica) take(ctx context.Context, offered snapshot.Manifest, pressed bool) error {
 	ours := r.copy.manifest // no other goroutine replaces it while the feed runs
 	absorbed := r.absorbed(offered)
-	m := merge(ours, offered, func(s snapshot.Segment) bool {
+	m := merge(ours, offered, func(mine, theirs snapshot.Segment) bool {
+		if !differ(mine, theirs) {
+			// Changes that left their records as they were still fill the overlay.
+			return pressed && absorbed[theirs.First] > 0
+		}
 		// The core builds for an eighth of a segment at the least. Half of that
 		// tells a new build from another node's version of one that we have.
-		return pressed || offered.Flushed > ours.Flushed || 16*absorbed[s.First] >= ours.LinkSegment(s.First).Count
+		return pressed || offered.Flushed > ours.Flushed || 16*absorbed[theirs.First] >= mine.Count
 	})
 	m.Flushed = max(ours.Flushed, offered.Flushed)
 	names := missing(m, ours)

@@ -6,15 +6,12 @@ import (
 	"atajo/snapshot"
 )
 
-// merge returns our manifest with those of the offered link segments that hold
-// more than ours and that wanted accepts, and with the names that they need.
-//
-// Segments are compared by what they hold, never by their bytes, so moving to a
-// core node that built its own downloads nothing.
-func merge(ours, offered snapshot.Manifest, wanted func(snapshot.Segment) bool) snapshot.Manifest {
+// merge returns our manifest with those of the offered link segments that are
+// later than ours and that wanted accepts, and with the names that they need.
+func merge(ours, offered snapshot.Manifest, wanted func(mine, theirs snapshot.Segment) bool) snapshot.Manifest {
 	m := ours
 	for _, theirs := range offered.Links {
-		if mine := ours.LinkSegment(theirs.First); theirs.Through > mine.Through && theirs.Digest != mine.Digest && wanted(theirs) {
+		if mine := ours.LinkSegment(theirs.First); theirs.Through > mine.Through && wanted(mine, theirs) {
 			m = m.WithLinkSegment(theirs)
 		}
 	}
@@ -42,4 +39,6 @@ func mergeNames(ours, offered []snapshot.Segment) []snapshot.Segment {
 	return ours
 }
 
-func everySegment(snapshot.Segment) bool { return true }
+// differ compares segments by what they hold, never by their bytes, so moving to
+// a core node that built its own downloads nothing.
+func differ(mine, theirs snapshot.Segment) bool { return mine.Digest != theirs.Digest }

@@ -22,7 +22,7 @@ func (r *Replica) resync(ctx context.Context, need need) error {
 	if need == needEverything || ours.Origin != offered.Origin {
 		ours, mapped = snapshot.Manifest{Origin: offered.Origin}, nil
 	}
-	m := merge(ours, offered, everySegment)
+	m := merge(ours, offered, differ)
 	m.Names = mergeNames(ours.Names, offered.Names) // the offered journal lacks what they hold
 	m.Position, m.Flushed, m.Journal = offered.Position, offered.Flushed, offered.Journal
 	if err := r.fetch(ctx, m, append([]string{m.Journal}, missing(m, ours)...)); err != nil {
