@@ -57,7 +57,7 @@ func Open(dir string) (*Store, error) {
 	s := &Store{dir: dir, readers: map[string]int{}}
 	var latest string
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), draftPrefix) {
+		if entry.IsDir() && !strings.HasPrefix(entry.Name(), draftPrefix) {
 			latest = entry.Name() // names sort by index
 		}
 	}

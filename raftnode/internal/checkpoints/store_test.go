@@ -1,0 +1,186 @@
+package checkpoints
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/hashicorp/raft"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t *testing.T, dir string) *Store {
+	t.Helper()
+	s, err := Open(dir)
+	must(t, err)
+	return s
+}
+
+func begin(t *testing.T, s *Store, index uint64) *Sink {
+	sink, err := s.Create(1, index, 1, raft.Configuration{}, 1, nil)
+	must(t, err)
+	return sink.(*Sink)
+}
+
+// sample has sizes on both sides of a tar block.
+func sample() map[string]string {
+	return map[string]string{
+		"empty": "", "short": "x", "block": strings.Repeat("b", 512), "longer": strings.Repeat("l", 100_001),
+	}
+}
+
+func take(t *testing.T, s *Store, index uint64) string {
+	dir := s.DraftPath()
+	must(t, os.Mkdir(dir, 0o700))
+	for name, contents := range sample() {
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte(contents), 0o600))
+	}
+	sink := begin(t, s, index)
+	must(t, errors.Join(sink.Adopt(dir), sink.Close()))
+	return sink.ID()
+}
+
+// archive reads a snapshot, which must have the size that it declares.
+func archive(t *testing.T, s *Store, id string) []byte {
+	t.Helper()
+	meta, r, err := s.Open(id)
+	must(t, err)
+	b, err := io.ReadAll(r)
+	must(t, errors.Join(err, r.Close()))
+	if int64(len(b)) != meta.Size {
+		t.Errorf("read %d bytes of a declared %d", len(b), meta.Size)
+	}
+	return b
+}
+
+// expectOnly checks that a snapshot is the latest, and all that the folder holds.
+func expectOnly(t *testing.T, s *Store, id string) {
+	t.Helper()
+	entries, err := os.ReadDir(s.dir)
+	must(t, err)
+	listed, err := s.List()
+	must(t, err)
+	if len(entries) != 1 || entries[0].Name() != id || len(listed) != 1 || listed[0].ID != id {
+		t.Errorf("the folder holds %v and the store lists %v, want only %s", entries, listed, id)
+	}
+}
+
+func TestSnapshotStreamsToAnotherStore(t *testing.T) {
+	leader, follower := open(t, t.TempDir()), open(t, t.TempDir())
+	sent := archive(t, leader, take(t, leader, 5))
+	sink := begin(t, follower, 5)
+	_, err := io.Copy(sink, iotest.HalfReader(bytes.NewReader(sent)))
+	must(t, errors.Join(err, sink.Close()))
+
+	follower = open(t, follower.dir)
+	expectOnly(t, follower, sink.ID())
+	if !bytes.Equal(archive(t, follower, sink.ID()), sent) {
+		t.Error("the follower would pass on other bytes")
+	}
+	for name, want := range sample() {
+		if got, err := os.ReadFile(filepath.Join(follower.dir, sink.ID(), stateFolder, name)); err != nil || string(got) != want {
+			t.Errorf("%s has %d bytes, want %d: %v", name, len(got), len(want), err)
+		}
+	}
+}
+
+func TestBrokenTransferLeavesTheOldSnapshot(t *testing.T) {
+	s := open(t, t.TempDir())
+	old := take(t, s, 5)
+	whole := archive(t, s, old)
+	const betweenFiles = 1024
+	for _, cut := range []int{0, 100, 600, betweenFiles, len(whole) / 2} {
+		for _, end := range []func(*Sink) error{(*Sink).Cancel, (*Sink).Close} {
+			sink := begin(t, s, 9)
+			_, err := io.Copy(sink, bytes.NewReader(whole[:cut]))
+			must(t, err)
+			_ = end(sink)
+			expectOnly(t, s, old)
+		}
+	}
+}
+
+func TestSnapshotStaysWhileItIsRead(t *testing.T) {
+	s := open(t, t.TempDir())
+	meta, r, err := s.Open(take(t, s, 5))
+	must(t, err)
+	newer := take(t, s, 9)
+	_, err = io.CopyN(io.Discard, r, meta.Size/2)
+	must(t, errors.Join(err, r.Close(), r.Close()))
+	expectOnly(t, s, newer)
+}
+
+func TestLateSnapshotDoesNotReplaceANewerOne(t *testing.T) {
+	s := open(t, t.TempDir())
+	newer := take(t, s, 10)
+	take(t, s, 9)
+	expectOnly(t, s, newer)
+}
+
+func TestOpenRemovesWhatACrashLeft(t *testing.T) {
+	s := open(t, t.TempDir())
+	_, _, err := s.Open(take(t, s, 9)) // a reader keeps it from being retired
+	must(t, err)
+	latest := take(t, s, 10)
+	begin(t, s, 11)
+	must(t, os.Mkdir(s.DraftPath(), 0o700))
+	expectOnly(t, open(t, s.dir), latest)
+}
+
+func TestStrayFileIsNoSnapshot(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, ".DS_Store"), nil, 0o600))
+	latest := take(t, open(t, dir), 5)
+	must(t, os.WriteFile(filepath.Join(dir, "notes.txt"), nil, 0o600))
+	expectOnly(t, open(t, dir), latest)
+}
+
+const goldenID = "00000000000000000042-3-GOLDENID"
+
+func golden(t *testing.T) string {
+	dir := t.TempDir()
+	must(t, os.CopyFS(dir, os.DirFS("testdata/v1")))
+	return dir
+}
+
+func TestGoldenSnapshotOpens(t *testing.T) {
+	s := open(t, golden(t))
+	want := []*raft.SnapshotMeta{{
+		Version: 1, ID: goldenID, Index: 42, Term: 3, ConfigurationIndex: 7, Size: 2048,
+		Configuration: raft.Configuration{Servers: []raft.Server{
+			{Suffrage: raft.Voter, ID: "one", Address: "10.0.0.1:7000"},
+			{Suffrage: raft.Nonvoter, ID: "two", Address: "10.0.0.2:7000"},
+		}},
+	}}
+	if got, err := s.List(); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	if !bytes.Contains(archive(t, s, goldenID), []byte("forty-two")) {
+		t.Error("the archive lacks the checkpoint's file")
+	}
+}
+
+func TestUnreadableSnapshotIsRefusedAndKept(t *testing.T) {
+	for _, contents := range []string{`{"Format":2}`, `{"Format":1`} {
+		dir := golden(t)
+		path := filepath.Join(dir, goldenID, metaFile)
+		must(t, os.WriteFile(path, []byte(contents), 0o600))
+		if _, err := Open(dir); err == nil {
+			t.Errorf("%s was accepted", contents)
+		}
+		_, err := os.Stat(path)
+		must(t, err)
+	}
+}
