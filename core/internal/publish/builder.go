@@ -3,9 +3,11 @@ package publish
 import (
 	"context"
 	"maps"
+	"os"
 	"slices"
 
 	"atajo/core/internal/state"
+	"atajo/internal/disk"
 	"atajo/internal/link"
 	"atajo/snapshot"
 )
@@ -20,6 +22,9 @@ type builder struct {
 // everything builds a manifest from nothing.
 func (b builder) everything() (snapshot.Manifest, error) {
 	m := snapshot.Manifest{Origin: b.r.Origin, Position: b.r.Position}
+	if err := os.MkdirAll(b.dir, disk.DirMode); err != nil {
+		return m, err
+	}
 	firsts, err := b.r.Ranges()
 	if err != nil {
 		return m, err
