@@ -49,10 +49,12 @@ func (s *Store) Apply(index uint64, commands [][]byte) ([][]byte, error) {
 
 func (t *txn) run(entry []byte) ([]byte, error) {
 	var c Command
-	if err := t.codec.decode(entry, &c); err != nil {
-		return nil, fmt.Errorf("command: %w", err)
+	// A newer format may not decode at all, and then the version is the reason.
+	err := t.codec.decode(entry, &c)
+	if err == nil || c.Format > formatVersion {
+		err = checkVersion(c.Format)
 	}
-	if err := checkVersion(c.Format); err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("command: %w", err)
 	}
 	t.now = c.Time

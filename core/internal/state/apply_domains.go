@@ -17,7 +17,7 @@ func (t *txn) addDomain(name string) (Result, error) {
 	if len(t.head.Domains) >= maxDomains {
 		return Result{}, ErrTooManyDomains
 	}
-	id := slices.Max(slices.Collect(maps.Keys(t.head.Domains))) + 1
+	id := slices.Max(slices.AppendSeq([]uint32{link.DefaultDomain}, maps.Keys(t.head.Domains))) + 1
 	domain := link.Domain{ID: id, Name: name}
 	return Result{Domain: domain}, t.saveDomain(domain)
 }

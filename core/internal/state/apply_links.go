@@ -56,18 +56,19 @@ func (t *txn) checkFree(l *Link) error {
 	} else if holder != nil || l.ID >= t.head.NextID {
 		return ErrIDUnusable
 	}
-	var holder *Link
-	var err error
-	if l.NoCode {
-		holder, err = t.find(t.head.CodeKey, Address{l.Domain, l.Alias})
-	} else {
-		holder, err = t.byAlias(Address{l.Domain, t.head.CodeKey.Code(l.ID)})
+	if !l.NoCode {
+		if holder, err := t.byAlias(Address{l.Domain, t.head.CodeKey.Code(l.ID)}); err != nil {
+			return err
+		} else if holder != nil {
+			return ErrIDUnusable
+		}
 	}
-	switch {
+	if l.Alias == "" {
+		return nil
+	}
+	switch holder, err := t.find(t.head.CodeKey, Address{l.Domain, l.Alias}); {
 	case err != nil || holder == nil:
 		return err
-	case !l.NoCode:
-		return ErrIDUnusable
 	case holder.Deleted && holder.NoCode:
 		return ErrAliasRetired
 	}

@@ -54,7 +54,7 @@ func (t *txn) visit(address Address, pending *Link) (*Link, error) {
 }
 
 func (t *txn) exact(address Address, pending *Link) (*Link, error) {
-	if address == (Address{pending.Domain, pending.Slug(t.head.CodeKey)}) {
+	if address.Domain == pending.Domain && (address.Slug == pending.Alias || address.Slug == pending.Slug(t.head.CodeKey)) {
 		return pending, nil
 	}
 	return t.find(t.head.CodeKey, address)

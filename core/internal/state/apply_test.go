@@ -1,0 +1,158 @@
+package state
+
+import (
+	"bytes"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"atajo/internal/link"
+	"atajo/internal/shortcode"
+	"atajo/snapshot"
+)
+
+// randomLog draws from so few slugs, IDs and keys that commands keep meeting.
+func randomLog(f *fixture, random *rand.Rand) (log [][]byte) {
+	slugs := []string{"a", "A", "b", "c", codeKey().Code(3), codeKey().Code(40)}
+	slug := func() string { return slugs[random.IntN(len(slugs))] }
+	url := func() string { return []string{elsewhere, home}[random.IntN(2)] + slug() }
+	commands := founding()
+	for range 400 {
+		var c Command
+		switch random.IntN(10) {
+		case 0:
+			c = edit(slug(), Patch{URL: new(url())})
+		case 1:
+			c = remove(slug())
+		case 2:
+			c = release(slug())
+		case 3:
+			c = Command{Sweep: 2}
+		case 4:
+			c = Command{AddDomain: slug() + ".example"}
+		case 5:
+			c = Command{Rebase: &link.Domain{ID: link.DefaultDomain, Name: slug() + ".example", BaseURL: "https://go.example"}}
+		case 6:
+			c = f.create("", url())
+		default:
+			c = f.create(slug(), url())
+		}
+		if c.Create != nil && random.IntN(2) == 0 {
+			c.Create.Request = &Request{ID: Hash{byte(random.IntN(4))}, Body: Hash{byte(random.IntN(2))}}
+		}
+		commands = append(commands, c)
+	}
+	for _, c := range commands {
+		f.now = f.now.Add(time.Duration(random.IntN(5)-1) * time.Hour) // proposers' clocks disagree
+		log = append(log, f.encode(c))
+	}
+	return log
+}
+
+func TestBatchesAndRestartsChangeNothing(t *testing.T) {
+	for seed := range uint64(4) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		whole := blank(t)
+		log := randomLog(whole, random)
+		want, err := whole.Apply(uint64(len(log)), log)
+		must(t, err)
+
+		for _, longest := range []int{1, 30} {
+			cut := blank(t)
+			var got [][]byte
+			for len(got) < len(log) {
+				end := min(len(got)+1+random.IntN(longest), len(log))
+				results, err := cut.Apply(uint64(end), log[len(got):end])
+				must(t, err)
+				if got = append(got, results...); random.IntN(len(log)) < 2*longest {
+					must(t, cut.Close())
+					cut.open(cut.dir)
+				}
+			}
+			if !slices.EqualFunc(got, want, bytes.Equal) {
+				t.Errorf("seed %d: results differ in batches of up to %d", seed, longest)
+			}
+			if cut.dump(nil) != whole.dump(nil) {
+				t.Errorf("seed %d: rows differ in batches of up to %d", seed, longest)
+			}
+		}
+	}
+}
+
+func TestOnlyTheFirstInitCounts(t *testing.T) {
+	f := founded(t)
+	f.expect(ErrInitialised, Command{Init: &Init{Origin: snapshot.Origin{Epoch: 1}}})
+	if f.Head().CodeKey != codeKey() {
+		t.Error("the code key changed")
+	}
+}
+
+func TestDomainBeforeInitLeavesRoomForTheDefault(t *testing.T) {
+	f := blank(t)
+	f.expect(nil, Command{AddDomain: "early.example"})
+	f.expect(nil, founding()[0])
+	if domains := f.Head().Domains; len(domains) != 2 {
+		t.Errorf("the domains are %v", domains)
+	}
+}
+
+func TestLeasesEndAtTheLastCode(t *testing.T) {
+	f := founded(t)
+	f.expect(ErrNoIDs, Command{Lease: shortcode.Count - leased + 1})
+	f.expect(nil, Command{Lease: shortcode.Count - leased})
+	f.expect(ErrNoIDs, Command{Lease: 1})
+}
+
+func TestUnknownCommandsStopTheMachine(t *testing.T) {
+	type fields = map[int]any
+	for name, command := range map[string]fields{
+		"version":                {1: formatVersion + 1, 11: 5},
+		"version with new types": {1: formatVersion + 1, 11: "five"},
+		"operation":              {1: formatVersion, 999: 5},
+		"field of a link":        {1: formatVersion, 12: fields{1: []fields{{2: fields{1: 0, 2: 1, 999: "secret"}}}}},
+		"field of a patch":       {1: formatVersion, 13: fields{2: fields{999: true}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := founded(t)
+			entry, err := f.codec.encode(command)
+			must(t, err)
+			rows, applied := f.dump(nil), f.Applied()
+			_, err = f.Apply(applied+2, [][]byte{f.encode(Command{AddDomain: "b.example"}), entry})
+			if !errors.Is(err, snapshot.ErrVersion) {
+				t.Errorf("got %v, want ErrVersion", err)
+			}
+			if f.dump(nil) != rows || f.Applied() != applied || len(f.Head().Domains) != 1 {
+				t.Error("part of the failed batch took effect")
+			}
+		})
+	}
+}
+
+func FuzzApply(f *testing.F) {
+	for _, entry := range readHexLines(f, goldenLog) {
+		f.Add(entry)
+	}
+	store := founded(f).Store
+	f.Fuzz(func(t *testing.T, entry []byte) {
+		before := store.Head()
+		results, err := store.Apply(before.Applied+1, [][]byte{entry})
+		if err != nil {
+			if store.Head().meta != before.meta {
+				t.Fatal("a command that failed moved the head")
+			}
+			return
+		}
+		_, err = store.Decode(results[0])
+		if _, refused := errors.AsType[Refusal](err); refused && store.Head().Position != before.Position {
+			t.Fatal("a refused command reached the feed")
+		} else if !refused {
+			must(t, err)
+		}
+		must(t, store.Read(func(r *Reader) error {
+			_, err := r.Feed(before.Position)
+			return err
+		}))
+	})
+}

@@ -1,0 +1,61 @@
+package state
+
+import (
+	"fmt"
+	"testing"
+)
+
+func TestLoops(t *testing.T) {
+	for url, want := range map[string]error{
+		home + "new":                         ErrLoop,
+		home + "back":                        ErrLoop,
+		home + "back?x=1#y":                  ErrLoop,
+		home + "b%61ck":                      ErrLoop,
+		home + "x/../back":                   ErrLoop,
+		home + "NEW":                         ErrLoop,
+		home + "BACK":                        ErrLoop,
+		home + "back).":                      ErrLoop,
+		home + "Back/":                       ErrLoop,
+		"http://WWW.go.example./back":        ErrLoop,
+		"https://b.example/back":             nil,
+		"https://go.example:8443/back":       nil,
+		"https://go.example.com/back":        nil,
+		home + "back+":                       nil,
+		home + "out":                         nil,
+		home + "nothing":                     nil,
+		home + "twin":                        ErrLoop,
+		home + "Twin":                        nil,
+		home + "TWIN":                        nil, // two spellings fit, so neither answers
+		home + "gone":                        nil, // the tombstone ends the lookup before Gone is tried
+		home + "new/../" + codeKey().Code(0): ErrLoop,
+	} {
+		t.Run(url, func(t *testing.T) {
+			f := founded(t)
+			f.expect(nil, Command{AddDomain: "b.example"})
+			for _, alias := range []string{"", "back", "twin", "gone", "Gone"} {
+				f.expect(nil, f.create(alias, home+"new"))
+			}
+			f.expect(nil, f.create("out", elsewhere))
+			f.expect(nil, f.create("Twin", elsewhere))
+			f.expect(nil, remove("gone"))
+
+			f.expect(want, f.create("new", url))
+			if want != nil {
+				f.expect(nil, f.create("new", elsewhere))
+			}
+			f.expect(want, edit("new", Patch{URL: &url}))
+			if saved := f.stored("new").URL == url; saved != (want == nil) {
+				t.Errorf("saved is %v after the answer %v", saved, want)
+			}
+		})
+	}
+}
+
+func TestChainMayBeLongButNotEndless(t *testing.T) {
+	f := founded(t)
+	f.expect(nil, f.create("hop0", elsewhere))
+	for i := range maxChain {
+		f.expect(nil, f.create(fmt.Sprint("hop", i+1), fmt.Sprint(home, "hop", i)))
+	}
+	f.expect(ErrLoop, f.create("more", fmt.Sprint(home, "hop", maxChain)))
+}

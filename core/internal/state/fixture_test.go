@@ -1,0 +1,134 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"atajo/internal/link"
+	"atajo/internal/shortcode"
+	"atajo/snapshot"
+)
+
+const (
+	home      = "https://go.example/"
+	elsewhere = "https://example.com/"
+	leased    = 1000
+)
+
+// fixture is a store, and the clock and ID counter of its proposer.
+type fixture struct {
+	*Store
+	t      testing.TB
+	now    time.Time
+	nextID uint64
+}
+
+func codeKey() shortcode.Key { return shortcode.Key{1, 2, 3} }
+
+func founding() []Command {
+	return []Command{{Init: &Init{
+		Origin: snapshot.Origin{Cluster: snapshot.Cluster{7}, Epoch: 9}, CodeKey: codeKey(), AdminKey: Hash{5},
+		Domain: link.Domain{ID: link.DefaultDomain, Name: "go.example", BaseURL: "https://go.example"},
+	}}, {Lease: leased}}
+}
+
+func blank(t testing.TB) *fixture {
+	f := &fixture{t: t, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
+	f.open(filepath.Join(t.TempDir(), "state"))
+	t.Cleanup(func() { must(t, f.Close()) })
+	return f
+}
+
+func founded(t testing.TB) *fixture {
+	f := blank(t)
+	for _, c := range founding() {
+		f.expect(nil, c)
+	}
+	return f
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (f *fixture) open(dir string) {
+	var err error
+	f.Store, err = Open(dir, slog.New(slog.DiscardHandler))
+	must(f.t, err)
+}
+
+func (f *fixture) encode(c Command) []byte {
+	entry, err := f.Encode(c, f.now)
+	must(f.t, err)
+	return entry
+}
+
+// expect runs a command that must end in the given refusal, or in none for nil,
+// and returns the link that it left.
+func (f *fixture) expect(want error, c Command) *Link {
+	f.t.Helper()
+	results, err := f.Apply(f.Applied()+1, [][]byte{f.encode(c)})
+	must(f.t, err)
+	result, err := f.Decode(results[0])
+	var outcome Outcome
+	if len(result.Outcomes) > 0 {
+		outcome = result.Outcomes[0]
+	}
+	if outcome.Refusal != 0 {
+		err = outcome.Refusal
+	}
+	if !errors.Is(err, want) {
+		f.t.Fatalf("got %v, want %v", err, want)
+	}
+	return outcome.Link
+}
+
+// create returns a command for a link with the next ID.
+func (f *fixture) create(alias, url string) Command {
+	f.nextID++
+	return createOf(Link{ID: f.nextID - 1, Domain: link.DefaultDomain, Alias: alias, NoCode: alias != "", URL: url})
+}
+
+func createOf(l Link) Command { return Command{Create: &Create{Items: []Item{{Link: l}}}} }
+
+func at(slug string) Address { return Address{link.DefaultDomain, slug} }
+
+func edit(slug string, p Patch) Command { return Command{Edit: &Edit{at(slug), p}} }
+
+func remove(slug string) Command { return Command{Delete: &Delete{Address: at(slug)}} }
+
+func release(slug string) Command { return Command{Delete: &Delete{Address: at(slug), Release: true}} }
+
+// stored returns the live link at a slug, or nil.
+func (f *fixture) stored(slug string) (l *Link) {
+	err := f.Read(func(r *Reader) (err error) {
+		l, err = r.Link(at(slug))
+		return err
+	})
+	if !errors.Is(err, ErrNotFound) {
+		must(f.t, err)
+	}
+	return l
+}
+
+// dump returns the rows within bounds, or all for nil, as lines of hexadecimal.
+func (f *fixture) dump(bounds *pebble.IterOptions) string {
+	var b strings.Builder
+	must(f.t, f.Read(func(r *Reader) error {
+		return r.scan(bounds, func(key, value []byte) error {
+			_, err := fmt.Fprintf(&b, "%x=%x\n", key, value)
+			return err
+		})
+	}))
+	return b.String()
+}

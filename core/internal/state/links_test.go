@@ -1,0 +1,89 @@
+package state
+
+import (
+	"reflect"
+	"testing"
+
+	"atajo/internal/link"
+)
+
+func TestAliasThatSpellsAFutureCode(t *testing.T) {
+	f, code := founded(t), codeKey().Code(500)
+	future := Link{ID: 500, Domain: link.DefaultDomain, URL: elsewhere + "code"}
+	f.expect(nil, f.create(code, elsewhere+"alias"))
+	f.expect(ErrIDUnusable, createOf(future))
+	f.expect(nil, remove(code))
+	f.expect(ErrIDUnusable, createOf(future))
+	f.expect(nil, release(code))
+	f.expect(nil, createOf(future))
+	if l := f.stored(code); l == nil || l.URL != future.URL {
+		t.Errorf("the code leads to %+v", l)
+	}
+}
+
+func TestAliasThatSpellsAnIssuedCode(t *testing.T) {
+	f, code := founded(t), codeKey().Code(0)
+	f.expect(nil, f.create("", elsewhere))
+	f.expect(ErrAliasTaken, f.create(code, elsewhere))
+	f.expect(nil, release(code))
+	f.expect(ErrAliasTaken, f.create(code, elsewhere))
+
+	f.expect(nil, Command{AddDomain: "b.example"})
+	f.expect(nil, createOf(Link{ID: 500, Domain: 2, Alias: code, NoCode: true, URL: elsewhere}))
+}
+
+func TestCodeOfAnAliasedLinkIsFree(t *testing.T) {
+	f, code := founded(t), codeKey().Code(0)
+	f.expect(nil, f.create("docs", elsewhere))
+	f.expect(ErrNotFound, remove(code))
+	f.expect(nil, f.create(code, elsewhere))
+}
+
+func TestLinkWithCodeAndAliasNeedsBothFree(t *testing.T) {
+	f := founded(t)
+	f.expect(nil, f.create("docs", elsewhere))
+	f.expect(nil, f.create(codeKey().Code(501), elsewhere))
+	f.expect(ErrAliasTaken, createOf(Link{ID: 500, Domain: link.DefaultDomain, Alias: "docs", URL: elsewhere}))
+	f.expect(ErrIDUnusable, createOf(Link{ID: 501, Domain: link.DefaultDomain, Alias: "free", URL: elsewhere}))
+	f.expect(ErrLoop, createOf(Link{ID: 502, Domain: link.DefaultDomain, Alias: "self", URL: home + "self"}))
+}
+
+func TestAnIDIsUsedOnceAndOnlyFromALease(t *testing.T) {
+	f := founded(t)
+	first := f.create("", elsewhere)
+	f.expect(nil, first)
+	f.expect(ErrIDUnusable, first)
+	f.expect(ErrIDUnusable, createOf(Link{ID: leased, Domain: link.DefaultDomain, URL: elsewhere}))
+}
+
+func TestDeletedAliasIsTakenUntilReleased(t *testing.T) {
+	f := founded(t)
+	f.expect(nil, f.create("docs", elsewhere))
+	f.expect(nil, remove("docs"))
+	f.expect(ErrNotFound, remove("docs"))
+	f.expect(ErrNotFound, edit("docs", Patch{Title: new("back")}))
+	f.expect(ErrAliasRetired, f.create("docs", elsewhere))
+	f.expect(nil, release("docs"))
+	f.expect(nil, f.create("docs", elsewhere))
+	if links := f.Head().Position.Links; links != 1 {
+		t.Errorf("%d links are counted, want 1", links)
+	}
+}
+
+func TestPatchSetsZeroValuesAndLeavesTheRest(t *testing.T) {
+	f := founded(t)
+	want := *f.expect(nil, f.create("docs", elsewhere))
+	full := *f.expect(nil, edit("docs", Patch{
+		Title: new("Docs"), Tags: &[]string{"a"}, Status: new(301), DropQuery: new(true), Disabled: new(true), ExpiresAt: new(int64(5)),
+	}))
+	full.Change++
+	if f.expect(nil, edit("docs", Patch{})); !reflect.DeepEqual(*f.stored("docs"), full) {
+		t.Errorf("an empty patch left %+v, want %+v", f.stored("docs"), full)
+	}
+	f.expect(nil, edit("docs", Patch{
+		Title: new(""), Tags: &[]string{}, Status: new(0), DropQuery: new(false), Disabled: new(false), ExpiresAt: new(int64(0)),
+	}))
+	if want.Change += 3; !reflect.DeepEqual(*f.stored("docs"), want) {
+		t.Errorf("a patch of zeros left %+v, want %+v", f.stored("docs"), want)
+	}
+}

@@ -1,0 +1,70 @@
+package state
+
+import (
+	"strings"
+	"testing"
+	"time"
+)
+
+func (f *fixture) repeatable(key, body byte) Command {
+	c := f.create("", elsewhere)
+	c.Create.Request = &Request{ID: Hash{key}, Body: Hash{body}}
+	return c
+}
+
+func (f *fixture) needsSweep() (needed bool) {
+	must(f.t, f.Read(func(r *Reader) (err error) {
+		needed, err = r.NeedsSweep(f.now.UnixMilli())
+		return err
+	}))
+	return needed
+}
+
+func TestRequestIsRememberedForItsLifetime(t *testing.T) {
+	f := founded(t)
+	first := f.expect(nil, f.repeatable(1, 1))
+
+	f.now = f.now.Add(RequestLifetime)
+	f.expect(nil, Command{Sweep: 10})
+	f.expect(ErrRequestChanged, f.repeatable(1, 2))
+	if again := f.expect(nil, f.repeatable(1, 1)); again.ID != first.ID || f.Head().Position.Links != 1 {
+		t.Fatalf("the repeat made link %d", again.ID)
+	}
+
+	f.now = f.now.Add(time.Millisecond)
+	second := f.expect(nil, f.repeatable(1, 2))
+	if second.ID == first.ID {
+		t.Fatal("the request is still remembered")
+	}
+	f.expect(nil, Command{Sweep: 10})
+	if again := f.expect(nil, f.repeatable(1, 2)); again.ID != second.ID {
+		t.Error("sweeping the key's first use forgot its second")
+	}
+}
+
+func TestRefusedRequestMayBeTriedAgain(t *testing.T) {
+	f := founded(t)
+	refused := f.repeatable(1, 1)
+	refused.Create.Items[0].Link.ID = leased
+	f.expect(ErrIDUnusable, refused)
+	f.expect(nil, f.repeatable(1, 1))
+}
+
+func TestSweepKeepsToItsLimitAndLeavesNothing(t *testing.T) {
+	f := founded(t)
+	for key := range byte(5) {
+		f.expect(nil, f.repeatable(key, 1))
+	}
+	if f.needsSweep() {
+		t.Error("fresh requests need a sweep")
+	}
+	f.now = f.now.Add(2 * RequestLifetime)
+	f.expect(nil, Command{Sweep: 3})
+	if left := strings.Count(f.dump(table(tableOutcome)), "\n"); left != 2 || !f.needsSweep() {
+		t.Errorf("%d outcomes are left, want 2 that need a sweep", left)
+	}
+	f.expect(nil, Command{Sweep: 3})
+	if left := f.dump(table(tableOutcome)) + f.dump(table(tableRequest)); left != "" || f.needsSweep() {
+		t.Errorf("the sweep left:\n%s", left)
+	}
+}
