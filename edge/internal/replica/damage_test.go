@@ -1,0 +1,130 @@
+package replica
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/iotest"
+
+	"atajo/snapshot"
+)
+
+func TestDamagedFeedIsRefusedAndOpenedAgain(t *testing.T) {
+	u := newUpstream(t)
+	for name, harm := range harms() {
+		// In the preamble, in the first heartbeat, and in a frame of changes.
+		for _, offset := range []int64{20, 50, 200} {
+			dir := t.TempDir()
+			f := follow(t, dir, u.client, roomy())
+			f.reach(u)
+			f.stop()
+			u.create(10)
+
+			var opened atomic.Int64
+			f = follow(t, dir, faulty{Client: u.client, feed: func(r io.Reader) io.Reader {
+				if opened.Add(1) == 1 {
+					return harm(r, offset)
+				}
+				return r
+			}}, roomy())
+			if f.reach(u); opened.Load() < 2 {
+				t.Errorf("a feed %s at byte %d was accepted", name, offset)
+			}
+			f.stop()
+		}
+	}
+}
+
+func TestDamagedDownloadIsRefusedAndFetchedAgain(t *testing.T) {
+	u := newUpstream(t)
+	u.create(20)
+	u.flush()
+	for name, harm := range harms() {
+		for _, kind := range []string{"journal", "names", "links"} {
+			var fetched atomic.Int64
+			f := follow(t, t.TempDir(), faulty{Client: u.client, file: func(file string, _ int64, r io.Reader) io.Reader {
+				if strings.HasPrefix(file, kind) && fetched.Add(1) == 1 {
+					return harm(r, 130)
+				}
+				return r
+			}}, roomy())
+			if f.reach(u); fetched.Load() != 2 {
+				t.Errorf("%s, %s once, was fetched %d times", kind, name, fetched.Load())
+			}
+			f.stop()
+		}
+	}
+}
+
+func TestBrokenDownloadGoesOnWhereItStopped(t *testing.T) {
+	u := newUpstream(t)
+	u.create(20)
+	u.flush()
+	follow(t, t.TempDir(), faulty{Client: u.client, file: func(_ string, offset int64, r io.Reader) io.Reader {
+		if offset == 0 {
+			return io.MultiReader(io.LimitReader(r, 100), iotest.ErrReader(io.ErrUnexpectedEOF))
+		}
+		return r
+	}}, roomy()).reach(u)
+}
+
+func TestDamagedCacheIsRefusedAndRebuilt(t *testing.T) {
+	u, dir := newUpstream(t), t.TempDir()
+	u.create(20)
+	u.flush()
+	for n, kind := range []string{"journal", "names", "links", "manifest"} {
+		f := follow(t, dir, u.client, roomy())
+		f.reach(u)
+		u.delete(n)
+		f.reach(u)
+		f.stop()
+
+		paths, err := filepath.Glob(filepath.Join(dir, kind+"*"))
+		must(t, err)
+		b, err := os.ReadFile(paths[0])
+		must(t, err)
+		must(t, os.WriteFile(paths[0], b[:len(b)-1], 0o600))
+		f = follow(t, dir, unreachable(), roomy())
+		if _, err := f.destination(alias(n)); err == nil {
+			t.Errorf("a cache whose %s is cut off gives answers", kind)
+		}
+		f.stop()
+	}
+	follow(t, dir, u.client, roomy()).reach(u)
+}
+
+func TestSegmentDamagedWhileMappedIsReplacedWithoutGoingBack(t *testing.T) {
+	u, dir := newUpstream(t), t.TempDir()
+	u.create(20)
+	u.flush()
+	f := follow(t, dir, u.client, roomy())
+	u.delete(0) // the core's segments still have it
+	f.reach(u)
+
+	m, err := snapshot.ReadManifest(dir)
+	must(t, err)
+	must(t, os.Truncate(filepath.Join(dir, m.Links[0].Name), 0))
+	if _, err = f.destination(alias(1)); err == nil {
+		t.Fatal("the lookup did not fail")
+	}
+	f.Damaged(err)
+	eventually(t, "the segment is replaced", func() bool {
+		_, err := f.destination(alias(1))
+		return err == nil
+	})
+	f.verify(u.links)
+}
+
+func TestCacheRemovedWhileRunningIsRebuilt(t *testing.T) {
+	u, dir := newUpstream(t), t.TempDir()
+	f := follow(t, dir, u.client, roomy())
+	u.create(20)
+	f.reach(u)
+	must(t, os.RemoveAll(dir))
+	u.flush()
+	f.waitForEmptyOverlay()
+	f.verify(u.links)
+}
