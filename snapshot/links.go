@@ -16,6 +16,8 @@ const (
 	rangeSize = 1 << 20 // IDs in a link segment
 	blockSize = 16      // IDs in one span of its index
 
+	emptyBlock = "\x80" // an unfinished size, so no other block can be mistaken for it
+
 	encodingRaw        = 0
 	encodingSubstrings = 1
 )
@@ -74,7 +76,7 @@ func (l *Links) Append(b []byte, id uint64) (out []byte, err error) {
 		return b, nil
 	}
 	span, err := l.m.span(block)
-	if err != nil || len(span) == 0 {
+	if err != nil || string(span) == emptyBlock {
 		return b, err
 	}
 	stored, ok := slot(span, id%blockSize)
@@ -125,7 +127,7 @@ func (l *Links) decode(b []byte, id uint64, stored []byte) (out []byte, ok bool)
 			return b, false
 		}
 	}
-	return out, recordSum(l.castagnoli, id, out[len(b):]) == sum
+	return out, keyedSum(l.castagnoli, id, out[len(b):]) == sum
 }
 
 // Verify decodes every record and checks the segment's count and digest.
@@ -154,10 +156,11 @@ func splitRecord(record []byte) (head, url []byte, err error) {
 	return record[:len(record)-len(r.URL)], r.URL, err
 }
 
-// recordSum covers the decoded record and its ID, so it also catches damage to
-// the index or the table that would yield another link's URL.
-func recordSum(table *crc32.Table, id uint64, record []byte) uint32 {
-	return crc32.Update(uint32(id), table, record)
+// keyedSum is the checksum of a decoded record under its ID, or of a bucket under
+// its number. It so catches damage to an index or table that yields the wrong one.
+// The key is inverted so that zeros do not pass for the checksum of nothing.
+func keyedSum(table *crc32.Table, key uint64, data []byte) uint32 {
+	return crc32.Update(^uint32(key), table, data)
 }
 
 func castagnoli() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) }

@@ -105,7 +105,7 @@ func (w *linksWriter) add(id uint64, record []byte) error {
 	w.digest.add(id, record)
 
 	start := len(w.stored)
-	w.stored = binary.LittleEndian.AppendUint32(w.stored, recordSum(w.castagnoli, id, record))
+	w.stored = binary.LittleEndian.AppendUint32(w.stored, keyedSum(w.castagnoli, id, record))
 	if w.encoder == nil {
 		w.stored = append(w.stored, record...)
 	} else {
@@ -119,12 +119,13 @@ func (w *linksWriter) flushBlock() {
 	if len(w.stored) == 0 {
 		return
 	}
-	w.file.beginSpan(w.block - uint64(w.file.header.IndexBase))
+	for w.file.spans() < w.block-uint64(w.file.header.IndexBase) {
+		w.file.writeSpan([]byte(emptyBlock))
+	}
 	sizes := make([]byte, 0, 2*blockSize)
 	for _, size := range w.sizes {
 		sizes = binary.AppendUvarint(sizes, uint64(size))
 	}
-	w.file.write(sizes)
-	w.file.write(w.stored)
+	w.file.writeSpan(sizes, w.stored)
 	w.sizes, w.stored = [blockSize]int{}, w.stored[:0]
 }

@@ -22,6 +22,7 @@ const ManifestName = "manifest.json"
 // link segment of its range. Every alias in a link segment is in a name segment.
 type Manifest struct {
 	Origin   Origin   `json:"origin"`
+	Fork     Fork     `json:"fork,omitzero"`
 	Position Position `json:"position"`
 	// Flushed is the latest change that an operator asked to have in segments.
 	// An edge takes those segments even where it would not gain much by them.

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"runtime/debug"
 
 	"github.com/cespare/xxhash/v2"
@@ -36,7 +37,8 @@ type Name struct {
 
 // Names is a mapped name segment. It is safe for concurrent lookups.
 type Names struct {
-	m *mapping
+	m          *mapping
+	castagnoli *crc32.Table
 }
 
 // OpenNames maps and checks a name segment in dir.
@@ -50,7 +52,7 @@ func OpenNames(dir string, origin Origin, segment Segment) (*Names, error) {
 		_ = m.close()
 		return nil, fmt.Errorf("%s: %w", segment.Name, damaged("the index does not match the header"))
 	}
-	return &Names{m: m}, nil
+	return &Names{m: m, castagnoli: castagnoli()}, nil
 }
 
 // Close unmaps the segment.
@@ -59,13 +61,26 @@ func (n *Names) Close() error { return n.m.close() }
 // Append appends to ids every ID that is filed under a NameHash.
 func (n *Names) Append(ids []uint64, hash uint64) (out []uint64, err error) {
 	defer n.m.guard(debug.SetPanicOnFault(true), &err)
-	bucket, err := n.m.span(bucketOf(hash, n.m.header.IndexBase))
+	bucket, err := n.bucket(bucketOf(hash, n.m.header.IndexBase))
 	for size := n.entrySize(); len(bucket) >= size; bucket = bucket[size:] {
 		if readUint(bucket[:hashBytes]) == hash {
 			ids = append(ids, readUint(bucket[hashBytes:size]))
 		}
 	}
 	return ids, err
+}
+
+// bucket returns the entries of the i-th bucket. A name that went missing unnoticed
+// would not only hide its link: it could pass the visit to another letter case.
+func (n *Names) bucket(i uint64) ([]byte, error) {
+	span, err := n.m.span(i)
+	if err != nil {
+		return nil, err
+	}
+	if len(span) < crc32.Size || keyedSum(n.castagnoli, i, span[crc32.Size:]) != binary.LittleEndian.Uint32(span) {
+		return nil, damaged("bucket %d does not match its checksum", i)
+	}
+	return span[crc32.Size:], nil
 }
 
 func (n *Names) entrySize() int { return hashBytes + int(n.m.header.Encoding) }

@@ -40,7 +40,7 @@ func MergeNames(dir string, origin Origin, segments []Segment) (Segment, error) 
 			return Segment{}, err
 		}
 		defer names.Close()
-		source := &nameCursor{names: names, rest: names.m.data}
+		source := &nameCursor{names: names}
 		if err := source.advance(); err != nil {
 			return Segment{}, err
 		}
@@ -75,6 +75,7 @@ func compareNames(a, b Name) int {
 // nameCursor walks a name segment in order.
 type nameCursor struct {
 	names *Names
+	next  uint64 // bucket
 	rest  []byte
 	name  Name
 	done  bool
@@ -83,6 +84,11 @@ type nameCursor struct {
 func (c *nameCursor) advance() (err error) {
 	defer c.names.m.guard(debug.SetPanicOnFault(true), &err)
 	size := c.names.entrySize()
+	for ; len(c.rest) < size && c.next < c.names.m.spans(); c.next++ {
+		if c.rest, err = c.names.bucket(c.next); err != nil {
+			return err
+		}
+	}
 	if c.done = len(c.rest) < size; !c.done {
 		c.name = Name{Hash: readUint(c.rest[:hashBytes]), ID: readUint(c.rest[hashBytes:size])}
 		c.rest = c.rest[size:]
@@ -95,12 +101,12 @@ type namesWriter struct {
 	file   *segmentWriter
 	digest recordDigest
 	last   Name
-	entry  []byte
+	bucket []byte // the entries of the one being filled
 }
 
 func newNamesWriter(dir string, h header, count uint64) (*namesWriter, error) {
 	// Eight to sixteen names a bucket span two or three cache lines, and the
-	// index costs under a byte a name.
+	// index and checksums cost about a byte a name.
 	h.Kind, h.IndexBase = kindNames, uint32(bits.Len64(count/16))
 	file, err := newSegmentWriter(dir, h)
 	return &namesWriter{file: file}, err
@@ -112,16 +118,24 @@ func (w *namesWriter) add(name Name) {
 	}
 	h := &w.file.header
 	w.last = name
-	w.entry = binary.LittleEndian.AppendUint64(w.entry[:0], name.Hash)[:hashBytes]
-	w.digest.add(name.ID, w.entry)
-	w.entry = binary.LittleEndian.AppendUint64(w.entry, name.ID)[:hashBytes+h.Encoding]
-	w.file.beginSpan(bucketOf(name.Hash, h.IndexBase))
-	w.file.write(w.entry)
+	w.skipTo(bucketOf(name.Hash, h.IndexBase))
+	start := len(w.bucket)
+	w.bucket = binary.LittleEndian.AppendUint64(w.bucket, name.Hash)[:start+hashBytes]
+	w.digest.add(name.ID, w.bucket[start:])
+	w.bucket = binary.LittleEndian.AppendUint64(w.bucket, name.ID)[:start+hashBytes+int(h.Encoding)]
+}
+
+// skipTo writes out every bucket before the i-th.
+func (w *namesWriter) skipTo(i uint64) {
+	for w.file.spans() < i {
+		w.file.writeSpan(binary.LittleEndian.AppendUint32(nil, keyedSum(castagnoli(), w.file.spans(), w.bucket)), w.bucket)
+		w.bucket = w.bucket[:0]
+	}
 }
 
 func (w *namesWriter) finish() (Segment, error) {
 	h := &w.file.header
-	w.file.beginSpan(1<<h.IndexBase - 1)
+	w.skipTo(1 << h.IndexBase)
 	h.Count, h.Digest = w.digest.count, w.digest.sum
 	return w.file.finish(nil)
 }

@@ -124,13 +124,10 @@ func (b *body) spans() uint64 { return uint64(max(len(b.index)/8-1, 0)) }
 func (b *body) span(i uint64) ([]byte, error) {
 	start := binary.LittleEndian.Uint64(b.index[8*i:])
 	end := binary.LittleEndian.Uint64(b.index[8*i+8:])
-	if start > end || end > uint64(len(b.data)) {
-		return nil, damaged("index entry %d points outside the data", i)
-	}
-	// The page in which a mapped file is cut off raises no fault. Its lost part
-	// reads as zeros, which would pass for empty spans.
-	if binary.LittleEndian.Uint64(b.index[8*b.spans():]) != uint64(len(b.data)) {
-		return nil, damaged("the index is cut off")
+	// No span is empty, so neither a flipped bit nor the zeros that a cut-off page
+	// reads as can make a link look absent.
+	if start >= end || end > uint64(len(b.data)) {
+		return nil, damaged("index entry %d does not fit the data", i)
 	}
 	return b.data[start:end], nil
 }
@@ -162,12 +159,16 @@ func (w *segmentWriter) write(data []byte) {
 	w.size += uint64(len(data))
 }
 
-// beginSpan makes what is written next part of span i. Spans in between are empty.
-func (w *segmentWriter) beginSpan(i uint64) {
-	for uint64(len(w.index)/8) <= i {
-		w.index = binary.LittleEndian.AppendUint64(w.index, w.size)
+// writeSpan writes the next span, which must not be empty.
+func (w *segmentWriter) writeSpan(parts ...[]byte) {
+	w.index = binary.LittleEndian.AppendUint64(w.index, w.size)
+	for _, part := range parts {
+		w.write(part)
 	}
 }
+
+// spans returns how many spans have been written.
+func (w *segmentWriter) spans() uint64 { return uint64(len(w.index) / 8) }
 
 // finish ends the last span and gives the file its name.
 func (w *segmentWriter) finish(table []byte) (Segment, error) {

@@ -54,6 +54,14 @@ type Origin struct {
 	Epoch   uint64  `json:"epoch,string"` // when the history began, in Unix nanoseconds
 }
 
+// Fork says where an epoch that began with a restore left the one before it.
+type Fork struct {
+	Epoch  uint64 `json:"epoch,string"` // the earlier epoch
+	Change uint64 `json:"change"`       // the last change that the two share
+	// Accepted is set once an admin has agreed that edges drop what came later.
+	Accepted bool `json:"accepted"`
+}
+
 func damaged(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...))
 }

@@ -36,9 +36,6 @@ func TestDamageIsNamedAndRepaired(t *testing.T) {
 					continue
 				}
 				t.Run(fmt.Sprintf("%s %s %s in use", role, kind, harm), func(t *testing.T) {
-					if role == "edge" && kind == "names" && harm == "flipped" {
-						t.Skip("a known fault: a name segment is checked only when it is mapped, so the alias gets 404")
-					}
 					t.Parallel()
 					s := sample.copy(t)
 					s.start(t)
