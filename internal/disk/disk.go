@@ -6,6 +6,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+
+	"atajo/internal/fault"
 )
 
 // Data folders hold destinations and secrets, so only their owner may read them.
@@ -54,6 +56,7 @@ func WriteFile(path string, data []byte) error {
 
 // Rename moves a file or folder and makes the new name durable.
 func Rename(from, to string) error {
+	fault.Step("rename " + to)
 	if err := os.Rename(from, to); err != nil {
 		return err
 	}
@@ -62,6 +65,8 @@ func Rename(from, to string) error {
 
 // Sync makes a file's contents, or a folder's entries, durable.
 func Sync(path string) error {
+	fault.Step("sync " + path)
+	defer fault.Step("synced " + path)
 	f, err := os.Open(path)
 	if err != nil {
 		return err
@@ -74,6 +79,7 @@ func Prune(dir string, keep func(name string) bool) error {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		if !keep(entry.Name()) {
+			fault.Step("remove " + filepath.Join(dir, entry.Name()))
 			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
 		}
 	}

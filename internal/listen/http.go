@@ -3,10 +3,14 @@ package listen
 import (
 	"context"
 	"errors"
+	stdlog "log"
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"time"
+
+	"atajo/internal/quiet"
 )
 
 // Limits that every HTTP listener keeps.
@@ -15,6 +19,8 @@ const (
 	HeadTimeout  = 10 * time.Second
 	IdleTimeout  = time.Minute
 	DrainTimeout = 10 * time.Second
+
+	stallTimeout = 30 * time.Second
 )
 
 // NewServer returns a server with the common limits.
@@ -24,7 +30,7 @@ func NewServer(handler http.Handler, log *slog.Logger) *http.Server {
 		MaxHeaderBytes:    MaxHead - 4096, // net/http adds this much
 		ReadHeaderTimeout: HeadTimeout,
 		IdleTimeout:       IdleTimeout,
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ErrorLog:          stdlog.New(&errorLog{log: log}, "", 0),
 	}
 }
 
@@ -47,4 +53,35 @@ func Serve(ctx context.Context, server *http.Server, listener net.Listener) erro
 		return err
 	}
 	return nil
+}
+
+// errorLog passes net/http's complaints on, but not once for every connection of
+// a peer that keeps failing its handshake.
+type errorLog struct {
+	log     *slog.Logger
+	repeats quiet.Limiter
+}
+
+func (e *errorLog) Write(b []byte) (int, error) {
+	message := strings.TrimSpace(string(b))
+	if cause := message[strings.LastIndex(message, ": ")+1:]; e.repeats.Allow(cause) {
+		e.log.Warn(message)
+	}
+	return len(b), nil
+}
+
+// Streamer writes a response of any length, and gives up on a reader that stalls.
+type Streamer struct {
+	w http.ResponseWriter
+	*http.ResponseController
+}
+
+// Stream returns a Streamer for a response.
+func Stream(w http.ResponseWriter) Streamer { return Streamer{w, http.NewResponseController(w)} }
+
+func (s Streamer) Write(b []byte) (int, error) {
+	if err := s.SetWriteDeadline(time.Now().Add(stallTimeout)); err != nil {
+		return 0, err
+	}
+	return s.w.Write(b)
 }

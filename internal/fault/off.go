@@ -1,0 +1,14 @@
+//go:build !faults
+
+// Package fault holds the hooks through which tests crash a real process and cut
+// its connections. They do nothing unless it is built with the tag "faults".
+package fault
+
+// Step marks a point between two changes to the disk.
+func Step(string) {}
+
+// Route returns the address to dial in order to reach another.
+func Route(address string) string { return address }
+
+// Shrink returns a threshold that a short test could not reach.
+func Shrink(normal, _ uint64) uint64 { return normal }

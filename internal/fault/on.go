@@ -1,0 +1,41 @@
+//go:build faults
+
+package fault
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+)
+
+// steps is process-wide, as a crash is.
+var steps atomic.Int64
+
+// Step kills the process if ATAJO_FAULT_CRASH is "N:TEXT" and this is the Nth step
+// whose description holds TEXT.
+func Step(description string) {
+	count, text, _ := strings.Cut(os.Getenv("ATAJO_FAULT_CRASH"), ":")
+	if n, err := strconv.ParseInt(count, 10, 64); err == nil && strings.Contains(description, text) && steps.Add(1) == n {
+		fmt.Fprintln(os.Stderr, "fault: crashing at", description)
+		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+		select {}
+	}
+}
+
+// Route sends a connection through the proxy that ATAJO_FAULT_ROUTES, a list of
+// "ADDRESS=PROXY", names for it.
+func Route(address string) string {
+	for route := range strings.SplitSeq(os.Getenv("ATAJO_FAULT_ROUTES"), ",") {
+		if proxy, ok := strings.CutPrefix(route, address+"="); ok {
+			return proxy
+		}
+	}
+	return address
+}
+
+// Shrink returns the small threshold, so that snapshots, segment builds and trims
+// happen every few dozen writes.
+func Shrink(_, small uint64) uint64 { return small }
