@@ -15,12 +15,9 @@ import (
 	"log/slog"
 	"net"
 	"path/filepath"
-	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"atajo/core/internal/api"
-	"atajo/core/internal/peer"
+	"atajo/core/internal/backup"
+	"atajo/core/internal/fleet"
 	"atajo/core/internal/publish"
 	"atajo/core/internal/service"
 	"atajo/core/internal/state"
@@ -28,36 +25,16 @@ import (
 	"atajo/internal/disk"
 	"atajo/internal/link"
 	"atajo/internal/listen"
+	"atajo/internal/trust"
 	"atajo/raftnode"
 )
 
-// Config says how to run a core node.
-type Config struct {
-	ID      string       // the node's name
-	Dir     string       // its data folder
-	API     net.Listener // where it serves the admin API; Run closes it
-	BaseURL string       // names the default domain
-
-	// AdminKey becomes the first API key if this node founds the cluster.
-	AdminKey string
-	// LocalKey, if set, is an admin key that only this run of this node accepts.
-	LocalKey string
-
-	AllowSchemes  []string // for destinations, besides the built-in ones
-	ReservedSlugs []string // besides the built-in ones
-
-	// OnStart, if set, is called once the node can take writes.
-	OnStart func(Started)
-	Logger  *slog.Logger // slog.Default() if nil
-
-	policy publish.Policy
-}
-
-// Started tells how a node found its cluster.
-type Started struct {
-	Founded       bool // this node gave the cluster its identity
-	AdminKeyWorks bool // Config.AdminKey is one of the cluster's keys
-}
+// The folders of a node's data.
+const (
+	raftFolder     = "raft"
+	stateFolder    = "state"
+	snapshotFolder = "snapshot"
+)
 
 // Core is a core node.
 type Core struct {
@@ -65,12 +42,13 @@ type Core struct {
 	home link.Domain
 	lock io.Closer
 
-	store     *state.Store
-	node      *raftnode.Node
-	service   *service.Service
-	publisher *publish.Publisher
-	local     *listen.Queue
-	started   chan struct{}
+	store         *state.Store
+	node          *raftnode.Node
+	service       *service.Service
+	publisher     *publish.Publisher
+	local         *listen.Queue
+	peerListeners []net.Listener
+	started       chan struct{}
 }
 
 // New opens a node's data folder. The caller must call Run, which closes it.
@@ -85,81 +63,47 @@ func New(cfg Config) (_ *Core, err error) {
 	if err != nil {
 		return nil, err
 	}
+	member, err := c.connect()
+	if err != nil {
+		return nil, err
+	}
 	if c.lock, err = disk.Lock(cfg.Dir); err != nil {
 		return nil, err
 	}
-	if c.store, err = state.Open(filepath.Join(cfg.Dir, "state"), cfg.Logger); err != nil {
+	backup.DiscardLeftover(cfg.Dir)
+	if c.store, err = state.Open(filepath.Join(cfg.Dir, stateFolder), cfg.Logger); err != nil {
 		return nil, errors.Join(err, c.lock.Close())
 	}
-	c.node, err = raftnode.New(raftnode.Config{
-		ID: cfg.ID, Dir: filepath.Join(cfg.Dir, "raft"), Machine: c.store, Logger: cfg.Logger,
-	})
-	if err != nil {
+	member.Machine = c.store
+	if c.node, err = raftnode.New(member); err != nil {
 		return nil, errors.Join(err, c.store.Close(), c.lock.Close())
 	}
 	c.service = &service.Service{
-		Node: c.node, Store: c.store, Destinations: rules, Reserved: cfg.ReservedSlugs, LocalKey: cfg.LocalKey,
+		Name: cfg.ID, Dir: cfg.Dir, Node: c.node, Store: c.store, Fleet: fleet.New(),
+		Destinations: rules, Reserved: cfg.ReservedSlugs, LocalKey: cfg.LocalKey,
 	}
-	c.publisher = publish.New(filepath.Join(cfg.Dir, "snapshot"), c.store, cfg.policy, cfg.Logger)
+	c.publisher = publish.New(filepath.Join(cfg.Dir, snapshotFolder), c.store, cfg.policy, cfg.Logger)
 	return c, nil
+}
+
+// connect secures the cluster port, and returns how Raft is to use it.
+func (c *Core) connect() (raftnode.Config, error) {
+	cfg := c.cfg
+	member := raftnode.Config{ID: cfg.ID, Dir: filepath.Join(cfg.Dir, raftFolder), Logger: cfg.Logger}
+	c.peerListeners = []net.Listener{c.local}
+	if cfg.Cluster == nil {
+		return member, nil
+	}
+	identity, err := trust.Issue(cfg.Secret, trust.Peer{Role: trust.Core, Name: cfg.ID})
+	if err != nil {
+		return member, err
+	}
+	c.peerListeners = append(c.peerListeners, identity.Listen(cfg.Cluster))
+	member.Address, member.Dial = cmp.Or(cfg.Advertise, cfg.Cluster.Addr().String()), identity.Dial
+	member.Join, member.BootstrapExpect = cfg.Join, cfg.BootstrapExpect
+	return member, nil
 }
 
 // Dial connects an edge in this process to the node. The edge speaks the same
 // protocol as one on another machine.
 func (c *Core) Dial(ctx context.Context) (net.Conn, error) { return c.local.Dial(ctx) }
-
-// Run serves until ctx ends or the node fails. It lets API requests finish
-// before it stops what they need.
-func (c *Core) Run(ctx context.Context) error {
-	inner, stopInner := context.WithCancel(context.WithoutCancel(ctx))
-	defer stopInner()
-	group, inner := errgroup.WithContext(inner)
-	outer, stopOuter := context.WithCancel(ctx)
-	defer stopOuter()
-	defer context.AfterFunc(inner, stopOuter)()
-
-	peers := &peer.Server{Node: c.node, Store: c.store, Publisher: c.publisher}
-	peerServer := listen.NewServer(peers.Handler(), c.cfg.Logger)
-	peerServer.BaseContext = func(net.Listener) context.Context { return inner }
-	admins := &api.API{
-		Service: c.service, Publisher: c.publisher, Metrics: c.metrics(), Started: c.started, Log: c.cfg.Logger,
-	}
-
-	group.Go(func() error { return c.node.Run(inner) })
-	group.Go(func() error { return listen.Serve(inner, peerServer, c.local) })
-	group.Go(func() error {
-		defer stopInner()
-		return listen.Serve(outer, listen.NewServer(admins.Handler(), c.cfg.Logger), c.cfg.API)
-	})
-	group.Go(func() error {
-		if err := c.start(inner); err != nil || inner.Err() != nil {
-			return err
-		}
-		group.Go(func() error { peers.Run(inner); return nil })
-		group.Go(func() error { c.service.Sweep(inner); return nil })
-		return c.publisher.Run(inner)
-	})
-	return errors.Join(group.Wait(), c.store.Close(), c.lock.Close())
-}
-
-// start waits for a quorum, however long that takes.
-func (c *Core) start(ctx context.Context) error {
-	const pause = 50 * time.Millisecond
-	for ctx.Err() == nil {
-		founded, err := c.service.Start(ctx, c.cfg.AdminKey, c.home)
-		if errors.Is(err, raftnode.ErrNoQuorum) || errors.Is(err, raftnode.ErrUnknownOutcome) {
-			time.Sleep(pause)
-			continue
-		}
-		if err != nil {
-			return err
-		}
-		close(c.started)
-		if c.cfg.OnStart != nil {
-			_, err := c.service.Authenticate(c.cfg.AdminKey)
-			c.cfg.OnStart(Started{Founded: founded, AdminKeyWorks: err == nil})
-		}
-		break
-	}
-	return nil
-}

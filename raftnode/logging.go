@@ -7,21 +7,28 @@ import (
 	"log/slog"
 
 	"github.com/hashicorp/go-hclog"
+
+	"atajo/internal/quiet"
 )
 
 // raftLogger passes Raft's messages to log. Raft warns of every ordinary
-// election and calls an unreachable peer an error, so each comes down in level.
-func raftLogger(log *slog.Logger) hclog.Logger {
+// election and repeats its errors many times a second, so each comes down in level.
+func raftLogger(log *slog.Logger, repeats *quiet.Limiter) hclog.Logger {
 	logger := hclog.NewInterceptLogger(&hclog.LoggerOptions{Output: io.Discard, Level: hclog.Off})
-	logger.RegisterSink(slogSink{log})
+	logger.RegisterSink(slogSink{log, repeats})
 	return logger
 }
 
-type slogSink struct{ log *slog.Logger }
+type slogSink struct {
+	log     *slog.Logger
+	repeats *quiet.Limiter
+}
 
 func (s slogSink) Accept(_ string, raftLevel hclog.Level, message string, args ...any) {
 	level := slog.LevelDebug
-	if raftLevel >= hclog.Error {
+	// The node reports for itself on a peer that it cannot reach.
+	aboutPeer := len(args) > 0 && (args[0] == "peer" || args[0] == "target")
+	if raftLevel >= hclog.Error && !aboutPeer && s.repeats.Allow(message) {
 		level = slog.LevelWarn
 	}
 	if !s.log.Enabled(context.Background(), level) {

@@ -125,7 +125,11 @@ func (f *fsm) Restore(snapshot io.ReadCloser) error {
 	if !ok {
 		return errors.New("the snapshot is not a checkpoint")
 	}
-	if err := f.machine.Restore(reader.Dir); err != nil {
+	err := f.machine.Restore(reader.Dir)
+	if applied := f.machine.Applied(); err == nil && applied < reader.Index {
+		err = fmt.Errorf("it is damaged: it ends at entry %d instead of %d", applied, reader.Index)
+	}
+	if err != nil {
 		f.fail(fmt.Errorf("restore %s: %w", reader.Dir, err))
 		return context.Cause(f.failed)
 	}

@@ -1,11 +1,12 @@
-// Package raftnode is one member of a Raft cluster: its log, its snapshots and
-// its part in elections. It knows nothing of what the commands mean.
+// Package raftnode is one member of a Raft cluster: its log, its snapshots, its
+// connections and its membership. It knows nothing of what the commands mean.
 //
 // The invariant is that a command whose Propose succeeded is applied exactly
-// once, and survives any crash. The log is synced before a command counts. The
-// state machine stores its index with its data, so replaying the log skips what
-// it has and redoes what it lost. And the log is cut only behind a durable
-// snapshot, which replaces a state machine that is found to be older.
+// once on every member, and survives the loss of any minority. The log is synced
+// before a command counts, and a command is sent again only when it is certain not
+// to have arrived. The state machine stores its index with its data, so replaying
+// the log skips what it has and redoes what it lost. And the log is cut only
+// behind a durable snapshot, which replaces a state machine that is older.
 package raftnode
 
 import (
@@ -15,26 +16,30 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
-	"os"
-	"path/filepath"
+	"net"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
-	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
-	"go.etcd.io/bbolt"
+	"golang.org/x/sync/errgroup"
 
-	"atajo/internal/disk"
+	"atajo/internal/fault"
+	"atajo/internal/listen"
+	"atajo/internal/quiet"
 	"atajo/internal/watch"
-	"atajo/raftnode/internal/checkpoints"
 )
 
 const (
 	// electionTimeout is how long a follower bears silence, and Raft draws each
 	// wait from between it and its double.
 	electionTimeout = 400 * time.Millisecond
-	appendEntries   = 256
+	// commitTimeout is how late a follower of a quiet cluster learns of a commit,
+	// and so how late its edges do.
+	commitTimeout = 4 * time.Millisecond
+	appendEntries = 128
 )
 
 // Config says how to run a member.
@@ -44,102 +49,166 @@ type Config struct {
 	Machine StateMachine
 	Logger  *slog.Logger // slog.Default() if nil
 
+	// Address is where the others reach this member's Handler, and Dial is how it
+	// reaches theirs. A member without them stays alone.
+	Address string
+	Dial    func(ctx context.Context, address string) (net.Conn, error)
+
+	// A member with an empty Dir looks for a cluster at the addresses of Join,
+	// which may include its own. If there is none, it founds one with the nodes
+	// there once they number BootstrapExpect and a majority of Join. With neither
+	// field set it founds one alone.
+	Join            []string
+	BootstrapExpect int
+
 	// SnapshotEntries is the most entries between two snapshots; 16,384 if zero.
 	SnapshotEntries uint64
 }
 
 // Node is a member of a cluster.
 type Node struct {
-	cfg  Config
-	log  *slog.Logger
-	raft *raft.Raft
-	logs *raftboltdb.BoltStore
-	fsm  *fsm
+	storage
+	cfg        Config
+	self       peer
+	log        *slog.Logger
+	complaints quiet.Limiter
+	raft       *raft.Raft
+	client     *http.Transport
+	incoming   *listen.Queue // Raft's streams
 
-	leader     watch.Value[raft.ServerID] // empty while none is known
-	openedTerm atomic.Uint64              // the latest term in which this leader committed an entry
+	stopped context.Context // ends when Raft is about to shut down
+	stop    context.CancelFunc
+
+	leader     watch.Value[leader]
+	openedTerm atomic.Uint64 // the latest term in which this leader committed an entry
+	handover   sync.RWMutex  // held by each command in flight, and locked to hand over
+	changing   sync.Mutex    // one change of members at a time
+
+	mu     sync.Mutex
+	id     identity
+	heard  map[raft.ServerID]peer
+	pledge pledge
+}
+
+// leader is the member that leads; its ID is empty while none is known.
+type leader struct {
+	peer
+	reign context.Context // ends soon after it stops leading
 }
 
 // New opens the member's folder and starts it. The caller must call Run, which
 // is also what stops it.
-func New(cfg Config) (*Node, error) {
-	cfg.SnapshotEntries = cmp.Or(cfg.SnapshotEntries, defaultSnapshotEntries)
-	n := &Node{cfg: cfg, log: cmp.Or(cfg.Logger, slog.Default())}
-	if err := os.MkdirAll(cfg.Dir, disk.DirMode); err != nil {
+func New(cfg Config) (_ *Node, err error) {
+	cfg.SnapshotEntries = cmp.Or(cfg.SnapshotEntries, fault.Shrink(defaultSnapshotEntries, 16))
+	if len(cfg.Join) == 0 {
+		cfg.BootstrapExpect = max(cfg.BootstrapExpect, 1)
+	}
+	n := &Node{cfg: cfg, log: cmp.Or(cfg.Logger, slog.Default()), incoming: listen.NewQueue(), heard: map[raft.ServerID]peer{}}
+	n.client = &http.Transport{
+		DialContext:         func(ctx context.Context, _, address string) (net.Conn, error) { return n.dial(ctx, address) },
+		DisableCompression:  true,
+		MaxIdleConnsPerHost: 512,
+		MaxConnsPerHost:     512,
+		IdleConnTimeout:     listen.IdleTimeout / 2, // never race the server to close one
+	}
+	if n.storage, err = openStorage(cfg.Dir, cfg.Machine); err != nil {
 		return nil, err
 	}
-	var err error
-	n.logs, err = raftboltdb.New(raftboltdb.Options{
-		Path:                    filepath.Join(cfg.Dir, "log.db"),
-		BoltOptions:             &bbolt.Options{Timeout: time.Second, NoFreelistSync: true, FreelistType: bbolt.FreelistMapType},
-		MsgpackUseNewTimeFormat: true,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("open the Raft log in %s: %w", cfg.Dir, err)
-	}
+	n.stopped, n.stop = context.WithCancel(context.Background())
 	if err := n.start(); err != nil {
-		return nil, errors.Join(fmt.Errorf("start Raft in %s: %w", cfg.Dir, err), n.logs.Close())
+		n.stop()
+		return nil, errors.Join(fmt.Errorf("start Raft: %w", err), n.logs.Close())
 	}
 	return n, nil
 }
 
 func (n *Node) start() error {
-	snapshots, err := checkpoints.Open(filepath.Join(n.cfg.Dir, "snapshots"))
+	hasLog, err := raft.HasExistingState(n.logs, n.logs, n.snapshots)
 	if err != nil {
 		return err
 	}
-	if n.fsm, err = newFSM(n.cfg.Machine, snapshots); err != nil {
+	if n.id, err = loadIdentity(n.cfg.Dir, hasLog); err != nil {
 		return err
 	}
-	// The machine would skip a new log's first entries as already applied.
-	if exists, err := raft.HasExistingState(n.logs, n.logs, snapshots); err != nil {
-		return err
-	} else if applied := n.cfg.Machine.Applied(); !exists && applied > 0 {
-		return fmt.Errorf("the log is gone but the state has %d of its entries; put the whole data folder back", applied)
+	if !hasLog && (n.id.Voted || n.cfg.Machine.Applied() > 0) {
+		return fmt.Errorf("%s: %w", n.cfg.Dir, ErrLostLog)
 	}
-	cache, err := raft.NewLogCache(appendEntries, n.logs)
+	n.self = peer{ID: n.id.ID, Name: n.cfg.ID, Address: n.cfg.Address}
+	cache, err := raft.NewLogCache(2*appendEntries, n.logs)
 	if err != nil {
 		return err
 	}
-	settings := n.settings()
-	address, transport := raft.NewInmemTransport(raft.ServerAddress(n.cfg.ID))
-	alone := raft.Configuration{Servers: []raft.Server{{ID: settings.LocalID, Address: address}}}
-	err = raft.BootstrapCluster(settings, cache, n.logs, snapshots, transport, alone)
-	if err != nil && !errors.Is(err, raft.ErrCantBootstrap) {
-		return err
+	config := raftConfig(n.self.ID)
+	config.Logger = raftLogger(n.log, &n.complaints)
+	transport := raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
+		Stream: streams{n.incoming, n}, MaxPool: 3, Timeout: streamTimeout,
+		Logger: hclog.NewNullLogger(), MsgpackUseNewTimeFormat: true,
+	})
+	if n.raft, err = raft.NewRaft(config, n.fsm, cache, n.logs, n.snapshots, transport); err != nil {
+		return errors.Join(err, transport.Close())
 	}
-	n.raft, err = raft.NewRaft(settings, n.fsm, cache, n.logs, snapshots, transport)
-	return err
+	if len(n.servers()) > 0 {
+		if err := n.nameCluster(); err != nil {
+			return errors.Join(err, n.raft.Shutdown().Error())
+		}
+	}
+	return nil
 }
 
-func (n *Node) settings() *raft.Config {
+func raftConfig(id raft.ServerID) *raft.Config {
 	c := raft.DefaultConfig()
-	c.LocalID = raft.ServerID(n.cfg.ID)
-	c.Logger = raftLogger(n.log)
-	c.HeartbeatTimeout, c.ElectionTimeout, c.LeaderLeaseTimeout = electionTimeout, electionTimeout, electionTimeout/2
+	c.LocalID = id
+	c.HeartbeatTimeout, c.ElectionTimeout = electionTimeout, electionTimeout
+	c.LeaderLeaseTimeout = electionTimeout - time.Millisecond // campaign needs room below the timeout
+	c.CommitTimeout = commitTimeout
 	c.MaxAppendEntries, c.BatchApplyCh = appendEntries, true
 	c.NoSnapshotRestoreOnStart = true    // newFSM restores, and only when it must
 	c.SnapshotThreshold = math.MaxUint64 // compact decides
 	return c
 }
 
-// Run keeps the member going until ctx ends or the state machine fails, and
-// then closes it.
+// Run keeps the member going until ctx ends, the state machine fails or the
+// cluster removes it, and then closes it. A leader hands over first.
 func (n *Node) Run(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(n.fsm.failed, cancel)()
+	var observer sync.WaitGroup
+	observer.Go(n.observe)
 
-	n.campaign()
-	var tasks sync.WaitGroup
-	tasks.Go(func() { n.observe(ctx) })
-	tasks.Go(func() { n.compact(ctx) })
-	tasks.Wait()
-	return errors.Join(context.Cause(n.fsm.failed), n.raft.Shutdown().Error(), n.logs.Close())
+	group, running := errgroup.WithContext(ctx)
+	group.Go(func() error { return n.belong(running) })
+	group.Go(func() error { n.compact(running); return nil })
+	group.Go(func() error {
+		select {
+		case <-running.Done():
+		case <-n.fsm.failed.Done():
+		}
+		return context.Cause(n.fsm.failed)
+	})
+	err := group.Wait()
+	if err == nil {
+		n.resign(ctx)
+	}
+
+	n.stop()
+	observer.Wait()
+	n.client.CloseIdleConnections()
+	return errors.Join(err, n.raft.Shutdown().Error(), n.logs.Close())
 }
 
-// campaign spares a lone member the wait for a leader that cannot exist. Raft has
-// no call for that, but a follower looks at once when its timeout is lowered.
+// resign spares the cluster an election timeout.
+func (n *Node) resign(ctx context.Context) {
+	if n.raft.State() != raft.Leader || len(n.servers()) == 1 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), changeTimeout)
+	defer cancel()
+	if err := n.handOver(ctx, ""); err != nil {
+		n.log.Warn("stopping without a successor", "error", err)
+	}
+}
+
+// campaign spares a member that has just started the wait for a leader that may
+// not exist. Raft has no call for that, but a follower looks at once when its
+// timeout is lowered. Pre-vote keeps this from disturbing a leader that does.
 func (n *Node) campaign() {
 	settings := n.raft.ReloadableConfig()
 	settings.HeartbeatTimeout--
@@ -148,8 +217,8 @@ func (n *Node) campaign() {
 	}
 }
 
-// observe keeps n.leader current.
-func (n *Node) observe(ctx context.Context) {
+// observe keeps n.leader current until the member stops.
+func (n *Node) observe() {
 	// One slot is enough: an event is only a hint to look again.
 	events := make(chan raft.Observation, 1)
 	observer := raft.NewObserver(events, false, func(o *raft.Observation) bool {
@@ -158,16 +227,23 @@ func (n *Node) observe(ctx context.Context) {
 	})
 	n.raft.RegisterObserver(observer)
 	defer n.raft.DeregisterObserver(observer)
-	for {
-		_, id := n.raft.LeaderWithID()
-		n.leader.Set(id)
-		select {
-		case <-events:
-		case <-ctx.Done():
-			return
+
+	for n.stopped.Err() == nil {
+		address, _ := n.raft.LeaderWithID()
+		reign, end := context.WithCancel(n.stopped)
+		n.leader.Set(leader{parsePeer(address), reign})
+		if address != "" && n.cfg.Address != "" {
+			n.log.Info("the cluster has a leader", "leader", n.Leader())
 		}
+		for current := address; current == address && n.stopped.Err() == nil; current, _ = n.raft.LeaderWithID() {
+			select {
+			case <-events:
+			case <-n.stopped.Done():
+			}
+		}
+		time.AfterFunc(deposedWait, end)
 	}
 }
 
-// Leader returns the leader's ID, or "" while none is known.
-func (n *Node) Leader() string { return string(n.leader.Get()) }
+// Leader returns the leader's name, or "" while none is known.
+func (n *Node) Leader() string { return n.leader.Get().Name }

@@ -12,55 +12,91 @@ import (
 // MaxCommand is the most bytes in a command.
 const MaxCommand = 512 << 10
 
-// leaderWait outlasts an election, so that callers need not notice one.
-const leaderWait = 2500 * time.Millisecond
+const (
+	// leaderWait outlasts an election, so that callers need not notice one.
+	leaderWait = 2500 * time.Millisecond
+	// deposedWait lets a leader that hands over finish what it had taken.
+	deposedWait = 500 * time.Millisecond
+	retryPause  = 20 * time.Millisecond
+)
 
 var (
 	// ErrNoQuorum means that no leader took the request. Nothing was changed.
-	ErrNoQuorum = errors.New("the cluster has no leader")
+	ErrNoQuorum = errors.New("the cluster has no leader that this node can reach; nothing was changed")
 	// ErrUnknownOutcome means that a command may or may not take effect.
-	ErrUnknownOutcome = errors.New("the outcome is unknown")
+	ErrUnknownOutcome = errors.New("the leader was lost and the outcome is unknown")
 )
 
-// Propose commits a command and returns the state machine's result.
-func (n *Node) Propose(ctx context.Context, command []byte) ([]byte, error) {
+// Propose commits a command, through whichever member leads, and returns the state
+// machine's result. This member's own machine may not have applied it yet.
+func (n *Node) Propose(ctx context.Context, command []byte) (result []byte, err error) {
 	if len(command) > MaxCommand {
 		return nil, fmt.Errorf("a command of %d bytes is over the limit of %d", len(command), MaxCommand)
 	}
-	patience, cancel := context.WithTimeout(ctx, leaderWait)
-	defer cancel()
-	if _, err := n.leader.Wait(patience, func(id raft.ServerID) bool { return id != "" }); err != nil {
-		return nil, ErrNoQuorum
+	err = n.withLeader(ctx, func(ctx context.Context, leader peer) (err error) {
+		if leader.ID == n.self.ID {
+			result, err = n.proposeHere(ctx, command)
+		} else {
+			result, err = n.call(ctx, leader, pathPropose, command)
+		}
+		return err
+	})
+	if err != nil && !errors.Is(err, ErrNoQuorum) && !errors.Is(err, ErrUnknownOutcome) {
+		err = fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
+	}
+	return result, err
+}
+
+// withLeader makes an attempt on the leader, and repeats it only while it is
+// certain to have had no effect.
+func (n *Node) withLeader(ctx context.Context, attempt func(context.Context, peer) error) error {
+	for deadline := time.Now().Add(leaderWait); time.Now().Before(deadline) && n.stopped.Err() == nil; {
+		leader, changed := n.leader.Watch()
+		if leader.ID != "" {
+			attemptCtx, cancel := context.WithCancel(ctx)
+			detach := context.AfterFunc(leader.reign, cancel)
+			err := attempt(attemptCtx, leader.peer)
+			detach()
+			cancel()
+			if !errors.Is(err, errNotLeader) && !errors.Is(err, errUnsent) && !errors.Is(err, errWrongMember) {
+				return err
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return ErrNoQuorum
+		case <-changed:
+		case <-time.After(retryPause):
+		}
+	}
+	return ErrNoQuorum
+}
+
+func (n *Node) proposeHere(ctx context.Context, command []byte) ([]byte, error) {
+	n.handover.RLock()
+	defer n.handover.RUnlock()
+	if n.stopped.Err() != nil {
+		return nil, errNotLeader
 	}
 	future := n.raft.Apply(command, electionTimeout)
-	switch err := wait(ctx, future); {
-	case errors.Is(err, raft.ErrNotLeader), errors.Is(err, raft.ErrEnqueueTimeout):
-		return nil, fmt.Errorf("%w: %w", ErrNoQuorum, err)
-	case err != nil:
-		return nil, fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
+	err := wait(ctx, future)
+	if err == nil {
+		err, _ = future.Response().(error)
 	}
-	if err, failed := future.Response().(error); failed {
-		return nil, fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
+	if err != nil {
+		return nil, classify(err)
 	}
 	result, _ := future.Response().([]byte)
 	return result, nil
 }
 
-// CatchUp returns once this member's state machine has every command that was
-// committed before the call. A read that follows it is linearizable.
-func (n *Node) CatchUp(ctx context.Context) error {
-	// A new leader learns what is committed only by committing something.
-	if term := n.raft.CurrentTerm(); n.raft.State() != raft.Leader || n.openedTerm.Load() != term {
-		if _, err := n.Propose(ctx, nil); err != nil {
-			return ErrNoQuorum
-		}
-		n.openedTerm.Store(term)
+// classify tells the errors with which Raft turns a request away from those after
+// which it may still commit.
+func classify(err error) error {
+	if errors.Is(err, raft.ErrNotLeader) || errors.Is(err, raft.ErrEnqueueTimeout) || errors.Is(err, raft.ErrLeadershipTransferInProgress) {
+		return errNotLeader
 	}
-	index := n.raft.CommitIndex()
-	if _, err := n.fsm.applied.Wait(ctx, func(applied uint64) bool { return applied >= index }); err != nil {
-		return ErrNoQuorum
-	}
-	return nil
+	return fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
 }
 
 // wait bounds a future, which Raft may never complete, by a context.

@@ -20,12 +20,19 @@ type commands struct {
 	Config configFile `help:"TOML file with a key for any flag, such as base-url = \"https://go.example.com\"." placeholder:"FILE"`
 
 	Serve serveCommand `cmd:"" group:"Servers" help:"Run a core and an edge in one process."`
+	Core  coreCommand  `cmd:"" group:"Servers" help:"Run a core node of a cluster."`
+	Edge  edgeCommand  `cmd:"" group:"Servers" help:"Run an edge, which answers visitors."`
 
 	Shorten shortenCommand `cmd:"" group:"Links" help:"Make a short link."`
 	List    listCommand    `cmd:"" group:"Links" help:"List links, newest first."`
 	Show    showCommand    `cmd:"" group:"Links" help:"Show a link."`
 	Edit    editCommand    `cmd:"" group:"Links" help:"Change a link."`
 	Delete  deleteCommand  `cmd:"" group:"Links" help:"Delete a link."`
+
+	Cluster clusterCommand `cmd:"" group:"Cluster" help:"See and change the cluster."`
+	Token   tokenCommand   `cmd:"" group:"Cluster" help:"Print a token for an edge, made offline from the cluster secret."`
+	Backup  backupCommand  `cmd:"" group:"Cluster" help:"Save every link of a running cluster to a file."`
+	Restore restoreCommand `cmd:"" group:"Cluster" help:"Make a data folder from a backup."`
 
 	Snapshot snapshotCommand `cmd:"" group:"Tools" help:"Look into the files that edges map."`
 	Version  versionCommand  `cmd:"" group:"Tools" help:"Print the version."`

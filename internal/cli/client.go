@@ -37,8 +37,6 @@ func (a localAccess) write(data string) error {
 	return disk.WriteFile(filepath.Join(data, localAccessFile), b)
 }
 
-func removeLocalAccess(data string) { _ = os.Remove(filepath.Join(data, localAccessFile)) }
-
 // readLocalAccess returns nothing where no server's file can be read.
 func readLocalAccess(data string) (a localAccess) {
 	if b, err := os.ReadFile(filepath.Join(data, localAccessFile)); err != nil || json.Unmarshal(b, &a) != nil {

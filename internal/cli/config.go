@@ -12,6 +12,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"atajo/internal/trust"
 )
 
 // configFile is a flag that makes a TOML file the source of other flags. The
@@ -93,8 +95,6 @@ func readText(path string) (string, error) {
 	return string(b), err
 }
 
-const minSecret = 32
-
 // secret returns a variable's value, or the contents of the file that its _FILE
 // form names, or "". Secrets have no flags, because others can read arguments.
 func secret(name string) (string, error) {
@@ -118,8 +118,8 @@ func secret(name string) (string, error) {
 // strongSecret is secret for one that the operator makes up.
 func strongSecret(name string) (string, error) {
 	value, err := secret(name)
-	if err == nil && value != "" && len(value) < minSecret {
-		err = fmt.Errorf("%s has %d characters and needs %d or more; make one with: openssl rand -hex 32", name, len(value), minSecret)
+	if err == nil && value != "" && len(value) < trust.MinSecret {
+		err = fmt.Errorf("%s has %d characters and needs %d or more; make one with: openssl rand -hex 32", name, len(value), trust.MinSecret)
 	}
 	return value, err
 }

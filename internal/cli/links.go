@@ -128,6 +128,7 @@ type editCommand struct {
 	RedirectStatus *int      `placeholder:"STATUS" help:"301, 302, 307 or 308."`
 	ForwardQuery   *bool     `negatable:"" help:"Pass the visitor's query on."`
 	Disabled       *bool     `negatable:"enabled" help:"Answer 404 for now, or redirect again."`
+	waitFlag
 	clientFlags
 }
 
@@ -148,6 +149,9 @@ func (e *editCommand) Run(ctx context.Context, c console) error {
 	if err := e.call(ctx, http.MethodPatch, e.path(), patch, &l); err != nil {
 		return err
 	}
+	if err := e.await(ctx, e.clientFlags); err != nil {
+		return err
+	}
 	return c.print(e.JSON, l, func(w io.Writer) { printLink(w, l) })
 }
 
@@ -158,11 +162,15 @@ func given[T any](flag *T) admin.Optional[T] {
 type deleteCommand struct {
 	linkArgument
 	Release bool `help:"Free the alias for another link, also of a link deleted earlier."`
+	waitFlag
 	clientFlags
 }
 
 func (d *deleteCommand) Run(ctx context.Context, c console) error {
 	if err := d.call(ctx, http.MethodDelete, d.path()+"&release="+strconv.FormatBool(d.Release), nil, nil); err != nil {
+		return err
+	}
+	if err := d.await(ctx, d.clientFlags); err != nil {
 		return err
 	}
 	return c.print(d.JSON, map[string]string{"deleted": d.Code}, func(w io.Writer) { fmt.Fprintln(w, "Deleted", plain(d.Code)) })

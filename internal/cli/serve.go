@@ -3,115 +3,81 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
-	"atajo/core"
 	"atajo/edge"
-	"atajo/internal/disk"
 )
 
 type serveCommand struct {
 	serverFlags
-	Listen    string `default:"127.0.0.1:8080" placeholder:"ADDR" help:"Address for visitors (default: ${default})."`
-	APIListen string `default:"127.0.0.1:8081" placeholder:"ADDR" help:"Address of the admin API (default: ${default})."`
-	BaseURL   string `placeholder:"URL" help:"How short links begin, such as https://go.example.com (default: the address for visitors)."`
-
-	AllowScheme  []string `placeholder:"SCHEME" help:"Allow destinations with this scheme too."`
-	ReservedSlug []string `placeholder:"SLUG" help:"Refuse this alias."`
+	edgeFlags
+	coreFlags
 }
 
-func (s *serveCommand) Help() string {
-	return "The first start shows the admin key, unless ATAJO_ADMIN_KEY or ATAJO_ADMIN_KEY_FILE gives one."
-}
+func (*serveCommand) Help() string { return adminKeyHelp }
 
 func (s *serveCommand) Run(ctx context.Context, c console) error {
-	givenKey, err := strongSecret("ATAJO_ADMIN_KEY")
-	if err != nil {
-		return err
-	}
-	lock, err := disk.Lock(s.Data)
-	if err != nil {
-		return s.explainData(err)
-	}
-	defer lock.Close()
-	visitors, err := listenOn(ctx, "listen", s.Listen)
-	if err != nil {
-		return err
-	}
-	defer visitors.Close()
-	admins, err := listenOn(ctx, "api-listen", s.APIListen)
-	if err != nil {
-		return err
-	}
-	defer admins.Close()
+	return s.withData(func(held *closers) error {
+		visitors, err := held.listen(ctx, "listen", s.Listen)
+		if err != nil {
+			return err
+		}
+		if err := ensureClusterSecret(s.Data); err != nil {
+			return err
+		}
+		log, listening := s.logger(c), localURL(visitors)
+		s.ID, s.BaseURL = cmp.Or(s.ID, "local"), cmp.Or(s.BaseURL, listening)
+		node, err := s.open(ctx, s.Data, log, held)
+		if err != nil {
+			return err
+		}
+		ready := make(chan struct{})
+		front := edge.Config{
+			Dir: edgeFolder(s.Data), Listener: visitors, DialCore: node.Dial, OnReady: func() { close(ready) }, Logger: log,
+		}
+		run := func(ctx context.Context) error { return runBoth(ctx, node, front) }
+		return runAnnouncing(ctx, run, func(stopped <-chan struct{}) {
+			if key, ok := receive(node.started, stopped); ok {
+				receive(ready, stopped) // ready or not, the key must be shown
+				fmt.Fprintln(c.out, s.banner(node, listening, key))
+			}
+		})
+	})
+}
 
-	log := s.logger(c)
-	local := localAccess{API: localURL(admins), Key: newKey()}
-	if err := local.write(s.Data); err != nil {
-		return s.explainData(err)
-	}
-	defer removeLocalAccess(s.Data)
-
-	started, ready := make(chan core.Started, 1), make(chan struct{})
-	coreConfig := core.Config{
-		ID: "local", Dir: filepath.Join(s.Data, "core"), API: admins, BaseURL: cmp.Or(s.BaseURL, localURL(visitors)),
-		AdminKey: cmp.Or(givenKey, newKey()), LocalKey: local.Key,
-		AllowSchemes: s.AllowScheme, ReservedSlugs: s.ReservedSlug,
-		OnStart: func(how core.Started) { started <- how }, Logger: log,
-	}
-	node, err := core.New(coreConfig)
-	if err != nil {
-		return s.explainData(err)
-	}
-
-	// The core outlives the edge, which may need it for the visits that it drains.
+// runBoth lets the core outlive the edge, which may need it for the visits that it drains.
+func runBoth(ctx context.Context, node coreNode, cfg edge.Config) error {
 	coreCtx, stopCore := context.WithCancel(context.WithoutCancel(ctx))
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return node.Run(coreCtx) })
 	group.Go(func() error {
 		defer stopCore()
-		front, err := edge.New(edge.Config{
-			Dir: filepath.Join(s.Data, "edge"), Listener: visitors, DialCore: node.Dial,
-			OnReady: func() { close(ready) }, Logger: log,
-		})
+		front, err := edge.New(cfg)
 		if err != nil {
-			return s.explainData(err)
+			return err
 		}
 		return front.Run(ctx)
-	})
-	group.Go(func() error {
-		var how core.Started
-		select {
-		case how = <-started:
-		case <-ctx.Done():
-			return nil
-		}
-		select {
-		case <-ready:
-		case <-ctx.Done(): // the key must be shown all the same
-		}
-		keyLine := ""
-		switch {
-		case how.Founded && givenKey == "":
-			keyLine = "  Admin key    " + coreConfig.AdminKey + "  (shown only this once)\n"
-		case givenKey != "" && !how.AdminKeyWorks:
-			log.Warn("ATAJO_ADMIN_KEY is ignored: this data folder got its admin key at its first start")
-		}
-		fmt.Fprintf(c.out, "Atajo is running.\n\n  Short links  %s\n  Admin API    %s\n%s  Data folder  %s\n\nTry it, from this folder:\n\n  %s\n\n",
-			s.linksLine(localURL(visitors)), local.API, keyLine, s.Data, s.nextCommand())
-		return nil
 	})
 	return group.Wait()
 }
 
+func (s *serveCommand) banner(node coreNode, listening, adminKey string) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "Atajo is running.\n\n  Short links  %s\n  Admin API    %s\n", s.linksLine(listening), node.api)
+	if node.cluster != "" {
+		fmt.Fprintf(&b, "  Cluster      %s\n", node.cluster)
+	}
+	printAdminKey(&b, adminKey)
+	fmt.Fprintf(&b, "  Data folder  %s\n\nTry it, from this folder:\n\n  %s\n", s.Data, s.nextCommand())
+	return b.String()
+}
+
 func (s *serveCommand) linksLine(listening string) string {
-	if s.BaseURL == "" || s.BaseURL == listening {
+	if s.BaseURL == listening {
 		return listening
 	}
 	return s.BaseURL + "  (listening on " + listening + ")"
@@ -135,6 +101,3 @@ func shellQuote(word string) string {
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
-
-// newKey returns an API key of 256 random bits. Its prefix lets scanners find it.
-func newKey() string { return "atajo_" + strings.ToLower(rand.Text()+rand.Text()) }

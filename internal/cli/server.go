@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"slices"
+	"strconv"
 	"syscall"
 
 	"atajo/internal/disk"
@@ -29,8 +31,27 @@ func (f serverFlags) logger(c console) *slog.Logger {
 	return slog.New(slog.NewTextHandler(c.err, &slog.HandlerOptions{Level: f.LogLevel}))
 }
 
+// withData runs f with the data folder claimed, and then closes what f held.
+func (f dataFlag) withData(run func(held *closers) error) error {
+	lock, err := disk.Lock(f.Data)
+	if err != nil {
+		return f.explainData(err)
+	}
+	held := closers{lock.Close}
+	defer func() {
+		for _, release := range slices.Backward(held) {
+			_ = release() // a listener that was run is closed already
+		}
+	}()
+	return f.explainData(run(&held))
+}
+
+type closers []func() error
+
+func (c *closers) add(release func() error) { *c = append(*c, release) }
+
 // explainData says what to do about a data folder that cannot be opened.
-func (f serverFlags) explainData(err error) error {
+func (f dataFlag) explainData(err error) error {
 	switch {
 	case errors.Is(err, disk.ErrLocked):
 		return fmt.Errorf("the data folder %s is in use by another atajo; stop that one, or choose another folder with --data", f.Data)
@@ -40,12 +61,13 @@ func (f serverFlags) explainData(err error) error {
 	return err
 }
 
-// listenOn opens the port of a flag, or says what to do about it.
-func listenOn(ctx context.Context, flag, address string) (net.Listener, error) {
+// listen opens the port of a flag, or says what to do about it.
+func (c *closers) listen(ctx context.Context, flag, address string) (net.Listener, error) {
 	// Every connection has a deadline, so TCP's keep-alive would only add system calls.
 	listener, err := (&net.ListenConfig{KeepAlive: -1}).Listen(ctx, "tcp", address)
 	switch {
 	case err == nil:
+		c.add(listener.Close)
 		return listener, nil
 	case errors.Is(err, syscall.EADDRINUSE):
 		return nil, fmt.Errorf("%s is already in use; stop the program that has it, or choose another address with --%s", address, flag)
@@ -62,4 +84,43 @@ func localURL(listener net.Listener) string {
 		host = "127.0.0.1"
 	}
 	return "http://" + net.JoinHostPort(host, port)
+}
+
+func checkAddresses(flag string, addresses ...string) error {
+	for _, address := range addresses {
+		host, port, _ := net.SplitHostPort(address)
+		if _, err := strconv.ParseUint(port, 10, 16); address != "" && (err != nil || host == "") {
+			return fmt.Errorf("--%s takes a host and a port, such as 10.0.0.5:8082, not %q", flag, address)
+		}
+	}
+	return nil
+}
+
+// runAnnouncing runs a server beside a function that waits for it to start, or for
+// stopped to be closed.
+func runAnnouncing(ctx context.Context, run func(context.Context) error, announce func(stopped <-chan struct{})) error {
+	stopped, announced := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(announced)
+		announce(stopped)
+	}()
+	err := run(ctx)
+	close(stopped)
+	<-announced
+	return err
+}
+
+// receive reports false if stopped is closed with nothing to receive.
+func receive[T any](c <-chan T, stopped <-chan struct{}) (value T, ok bool) {
+	select {
+	case value = <-c:
+		return value, true
+	case <-stopped:
+	}
+	select {
+	case value = <-c:
+		return value, true
+	default:
+		return value, false
+	}
 }

@@ -17,7 +17,7 @@ import (
 
 // silenceTimeout is how long a core node may send nothing before it is given up.
 // An idle feed has a heartbeat every second.
-const silenceTimeout = 5 * time.Second
+const silenceTimeout = 3 * time.Second
 
 var errSilent = fmt.Errorf("the core sent nothing for %v", silenceTimeout)
 
@@ -87,6 +87,18 @@ func (c *Client) Feed(ctx context.Context, after Point) (io.ReadCloser, error) {
 func (c *Client) Latest(ctx context.Context) (latest Point, err error) {
 	err = c.call(ctx, http.MethodGet, PathLatest, nil, &latest)
 	return latest, err
+}
+
+// Tip returns the end of the node's feed: Latest if it can, and else what it has.
+func (c *Client) Tip(ctx context.Context) (tip Point, err error) {
+	err = c.call(ctx, http.MethodGet, PathTip, nil, &tip)
+	return tip, err
+}
+
+// Report tells the node how an edge is doing.
+func (c *Client) Report(ctx context.Context, report Report) (reply Reply, err error) {
+	err = c.call(ctx, http.MethodPost, PathReport, report, &reply)
+	return reply, err
 }
 
 func (c *Client) call(ctx context.Context, method, path string, message, reply any) error {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -20,7 +21,12 @@ const (
 	PathFiles    = "/v1/files/"   // GET NAME?offset=N: a file of the manifest
 	PathFeed     = "/v1/feed"     // POST a Point: the changes after it, without end
 	PathLatest   = "/v1/latest"   // GET: the Point of every write acknowledged so far
+	PathTip      = "/v1/tip"      // GET: the Point of this node, which needs no quorum
+	PathReport   = "/v1/report"   // POST a Report; the Reply comes within a second
 )
+
+// FeedFile returns the name, in a published folder, of the feed that follows a manifest.
+func FeedFile(m snapshot.Manifest) string { return strings.TrimSuffix(m.Journal, ".log") + ".feed" }
 
 // Point is a position in one history.
 type Point struct {
@@ -35,6 +41,8 @@ type Code string
 const (
 	ErrBadRequest  Code = "bad request"
 	ErrUnavailable Code = "unavailable"
+	ErrForbidden   Code = "forbidden"
+	ErrRevoked     Code = "revoked"
 	ErrRetired     Code = "retired"  // the file is not in the manifest any more
 	ErrTrimmed     Code = "trimmed"  // the feed no longer reaches back that far
 	ErrDiverged    Code = "diverged" // the point is not in the core's history
@@ -55,6 +63,9 @@ func WriteError(w http.ResponseWriter, err error) {
 	code, status := ErrUnavailable, http.StatusServiceUnavailable
 	if errors.As(err, &code) && code != ErrUnavailable {
 		status = http.StatusConflict
+	}
+	if code == ErrForbidden || code == ErrRevoked {
+		status = http.StatusForbidden
 	}
 	w.WriteHeader(status)
 	WriteJSON(w, failure{Code: code, Message: err.Error()})

@@ -43,6 +43,8 @@ func (a *API) Handler() http.Handler {
 	a.registerBatch(routes)
 	a.registerDomains(routes)
 	a.registerNode(routes)
+	a.registerCluster(routes)
+	a.registerBackup(routes)
 	mux.Handle("GET /metrics", a.Metrics)
 	return a.guard(mux)
 }
@@ -86,4 +88,17 @@ func register[I, O any](a *API, routes huma.API, op huma.Operation, handle func(
 		}
 		return output, nil
 	})
+}
+
+// takeTurns lets only so many requests to a route run at once. The others wait.
+func takeTurns(atOnce int) func(huma.Context, func(huma.Context)) {
+	turns := make(chan struct{}, atOnce)
+	return func(ctx huma.Context, next func(huma.Context)) {
+		select {
+		case turns <- struct{}{}:
+			defer func() { <-turns }()
+			next(ctx)
+		case <-ctx.Context().Done():
+		}
+	}
 }

@@ -36,18 +36,9 @@ type batchInput struct {
 }
 
 func (a *API) registerBatch(routes huma.API) {
-	turns := make(chan struct{}, concurrentBatches)
-	takeTurns := func(ctx huma.Context, next func(huma.Context)) {
-		select {
-		case turns <- struct{}{}:
-			defer func() { <-turns }()
-			next(ctx)
-		case <-ctx.Context().Done():
-		}
-	}
 	register(a, routes, huma.Operation{
 		OperationID: "createLinks", Summary: "Create up to 1,000 links", Method: http.MethodPost, Path: prefix + "/batch",
-		MaxBodyBytes: admin.MaxBatchBody, Middlewares: huma.Middlewares{takeTurns},
+		MaxBodyBytes: admin.MaxBatchBody, Middlewares: huma.Middlewares{takeTurns(concurrentBatches)},
 		SkipValidateBody: true, // it would refuse the whole batch for one item
 	}, a.createLinks)
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // startWait lets a request that comes right after the port opens succeed.
-const startWait = 2500 * time.Millisecond
+const startWait = time.Second
 
 var errNoKey = errors.New("send an API key as Authorization: Bearer KEY")
 
@@ -58,10 +58,13 @@ func (a *API) authenticate(r *http.Request) (service.Caller, error) {
 	}
 	select {
 	case <-a.Started:
-		return a.Service.Authenticate(strings.TrimSpace(secret))
 	case <-time.After(startWait):
-		return service.Caller{}, raftnode.ErrNoQuorum
+		// A node that restarts without a quorum still knows the keys, and can say what is wrong.
+		if !a.Service.Store.Head().Initialised() {
+			return service.Caller{}, raftnode.ErrNoQuorum
+		}
 	}
+	return a.Service.Authenticate(strings.TrimSpace(secret))
 }
 
 // unrouted tells a wrong method from a wrong path.

@@ -42,7 +42,7 @@ func (a *API) ready(ctx context.Context, _ *struct{}) (*body[Health], error) {
 }
 
 func (a *API) buildSnapshot(ctx context.Context, _ *struct{}) (*body[admin.Snapshot], error) {
-	if err := a.Service.Ready(ctx); err != nil {
+	if err := a.Service.Node.CatchUp(ctx); err != nil {
 		return nil, err
 	}
 	m, err := a.Publisher.Flush(ctx)

@@ -10,8 +10,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"atajo/core/internal/fleet"
 	"atajo/core/internal/service"
 	"atajo/core/internal/state"
+	"atajo/internal/disk"
 	"atajo/raftnode"
 )
 
@@ -41,14 +43,16 @@ func statusOf(err error) int {
 	switch _, aboutField := errors.AsType[*service.FieldError](err); {
 	case is(errNoKey, service.ErrUnknownKey):
 		return http.StatusUnauthorized
-	case is(state.ErrNotFound):
+	case is(state.ErrNotFound, raftnode.ErrNoMember):
 		return http.StatusNotFound
-	case is(state.ErrAliasTaken, state.ErrAliasRetired, state.ErrDomainExists):
+	case is(state.ErrAliasTaken, state.ErrAliasRetired, state.ErrDomainExists, raftnode.ErrRefused):
 		return http.StatusConflict
 	case aboutField:
 		return http.StatusUnprocessableEntity
-	case is(raftnode.ErrNoQuorum, raftnode.ErrUnknownOutcome, state.ErrUnavailable, context.Canceled):
+	case is(raftnode.ErrNoQuorum, raftnode.ErrUnknownOutcome, state.ErrUnavailable, service.ErrIDsHeld, disk.ErrFull, context.Canceled):
 		return http.StatusServiceUnavailable
+	case is(fleet.ErrBehind):
+		return http.StatusGatewayTimeout
 	}
 	return http.StatusInternalServerError
 }

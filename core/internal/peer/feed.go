@@ -8,15 +8,12 @@ import (
 	"time"
 
 	"atajo/core/internal/state"
+	"atajo/internal/listen"
 	"atajo/internal/wire"
 	"atajo/snapshot"
 )
 
-const (
-	heartbeatInterval = time.Second
-	// writeTimeout frees the stream of a reader that has stopped reading.
-	writeTimeout = 30 * time.Second
-)
+const heartbeatInterval = time.Second
 
 // Run paces the heartbeats of every feed until ctx ends.
 func (s *Server) Run(ctx context.Context) {
@@ -43,14 +40,14 @@ func (s *Server) feed(w http.ResponseWriter, r *http.Request) error {
 	if err := s.checkReaches(r.Context(), after); err != nil {
 		return err
 	}
-	out := patient(w)
+	out := listen.Stream(w)
 	body := wire.Compress(out)
 	defer body.Close()
 	feed := snapshot.NewFeedWriter(body, after.Origin)
 
 	leader, beat := s.leader.Watch()
 	err := feed.Heartbeat(leader)
-	for err == nil && errors.Join(body.Flush(), out.Flush()) == nil {
+	for err == nil && errors.Join(body.Flush(), out.Flush()) == nil && !s.revoked(peerOf(r)) {
 		head, changed := s.Store.Watch()
 		if head.Position.Change > after.Position.Change {
 			changed = alreadyClosed()
@@ -80,7 +77,7 @@ func (s *Server) checkReaches(ctx context.Context, after wire.Point) error {
 			return err
 		}
 		if after.Position.Change > latest.Position.Change {
-			return fmt.Errorf("%w: the core has no change %d", wire.ErrDiverged, after.Position.Change)
+			return fmt.Errorf(`%w: the edge has change %d, which the core lacks; if the core's data was put back from a copy, run "atajo cluster recover"`, wire.ErrDiverged, after.Position.Change)
 		}
 	}
 	_, err := s.nextFrame(after)
@@ -108,21 +105,4 @@ func alreadyClosed() <-chan struct{} {
 	c := make(chan struct{})
 	close(c)
 	return c
-}
-
-// patientWriter bounds each write of a response instead of the whole of it.
-type patientWriter struct {
-	w http.ResponseWriter
-	*http.ResponseController
-}
-
-func patient(w http.ResponseWriter) patientWriter {
-	return patientWriter{w, http.NewResponseController(w)}
-}
-
-func (p patientWriter) Write(b []byte) (int, error) {
-	if err := p.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
-		return 0, err
-	}
-	return p.w.Write(b)
 }

@@ -3,6 +3,7 @@
 package peer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,19 +11,26 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"strings"
 
+	"atajo/core/internal/fleet"
 	"atajo/core/internal/publish"
 	"atajo/core/internal/state"
+	"atajo/internal/listen"
+	"atajo/internal/trust"
 	"atajo/internal/watch"
 	"atajo/internal/wire"
 	"atajo/raftnode"
 )
 
-// Server answers edges.
+// Server answers edges and the other core nodes.
 type Server struct {
 	Node      *raftnode.Node
 	Store     *state.Store
 	Publisher *publish.Publisher
+	Fleet     *fleet.Fleet
+	// SkipIDs makes sure that no ID below one is issued.
+	SkipIDs func(context.Context, uint64) error
 
 	leader watch.Value[uint64] // the leader's latest change, or 0 if it is out of reach
 }
@@ -34,7 +42,48 @@ func (s *Server) Handler() http.Handler {
 	mux.Handle("GET "+wire.PathFiles+"{name}", route(s.file))
 	mux.Handle("POST "+wire.PathFeed, route(s.feed))
 	mux.Handle("GET "+wire.PathLatest, route(s.latest))
-	return mux
+	mux.HandleFunc("GET "+wire.PathTip, s.tip)
+	mux.Handle("POST "+wire.PathReport, route(s.report))
+	members := s.Node.Handler()
+	return route(func(w http.ResponseWriter, r *http.Request) error {
+		switch who := peerOf(r); {
+		case who.Role == trust.Core && strings.HasPrefix(r.URL.Path, "/raft/"):
+			members.ServeHTTP(w, r)
+		case strings.HasPrefix(r.URL.Path, "/raft/"):
+			return fmt.Errorf("%w: a token cannot write or join Raft", wire.ErrForbidden)
+		case s.revoked(who):
+			return fmt.Errorf(`the token %q has been %w; make one with a new name: "atajo token NAME"`, who.Name, wire.ErrRevoked)
+		default:
+			mux.ServeHTTP(w, r)
+		}
+		return nil
+	})
+}
+
+// peerOf returns who sent a request. Only this process can connect without TLS.
+func peerOf(r *http.Request) trust.Peer {
+	if r.TLS == nil {
+		return trust.Peer{Role: trust.Follower}
+	}
+	return trust.PeerOf(r.TLS)
+}
+
+func (s *Server) revoked(who trust.Peer) bool {
+	return who.Role != trust.Core && s.Store.Head().Revoked[who.Name]
+}
+
+func (s *Server) report(w http.ResponseWriter, r *http.Request) error {
+	var report wire.Report
+	if err := wire.ReadJSON(r.Body, &report); err != nil {
+		return err
+	}
+	if head := s.Store.Head(); report.At.Origin.Cluster == head.Origin.Cluster && head.NeedsSkip(report.At.Origin.Epoch, report.IDsBelow) {
+		if err := s.SkipIDs(r.Context(), report.IDsBelow); err != nil {
+			return err
+		}
+	}
+	wire.WriteJSON(w, s.Fleet.Record(r.Context(), cmp.Or(peerOf(r).Name, "local"), report))
+	return nil
 }
 
 // A route returns an error only before it has begun its answer. After that, the
@@ -80,7 +129,7 @@ func (s *Server) file(w http.ResponseWriter, r *http.Request) error {
 	if _, err := f.Seek(offset, io.SeekStart); err != nil {
 		return fmt.Errorf("%w: %w", wire.ErrBadRequest, err)
 	}
-	body := wire.Compress(patient(w))
+	body := wire.Compress(listen.Stream(w))
 	defer body.Close()
 	_, _ = io.Copy(body, f)
 	return nil
@@ -94,10 +143,21 @@ func (s *Server) latest(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
+func (s *Server) tip(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), heartbeatInterval)
+	defer cancel()
+	_ = s.Node.CatchUp(ctx) // without a quorum, what this node has is the best there is
+	wire.WriteJSON(w, s.point())
+}
+
 func (s *Server) latestPoint(ctx context.Context) (wire.Point, error) {
 	if err := s.Node.CatchUp(ctx); err != nil {
 		return wire.Point{}, err
 	}
+	return s.point(), nil
+}
+
+func (s *Server) point() wire.Point {
 	head := s.Store.Head()
-	return wire.Point{Origin: head.Origin, Position: head.Position}, nil
+	return wire.Point{Origin: head.Origin, Position: head.Position}
 }

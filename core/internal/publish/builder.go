@@ -21,7 +21,7 @@ type builder struct {
 
 // everything builds a manifest from nothing.
 func (b builder) everything() (snapshot.Manifest, error) {
-	m := snapshot.Manifest{Origin: b.r.Origin, Position: b.r.Position}
+	m := snapshot.Manifest{Origin: b.r.Origin, Fork: b.r.Fork, Position: b.r.Position}
 	if err := os.MkdirAll(b.dir, disk.DirMode); err != nil {
 		return m, err
 	}
@@ -54,7 +54,7 @@ func (b builder) everything() (snapshot.Manifest, error) {
 // next builds the manifest that follows another, with new segments for some ranges.
 func (b builder) next(previous snapshot.Manifest, firsts []uint64) (m snapshot.Manifest, err error) {
 	m = previous
-	m.Position = b.r.Position
+	m.Position, m.Fork = b.r.Position, b.r.Fork
 	for _, first := range firsts {
 		if m, err = b.withRange(m, first); err != nil {
 			return m, err

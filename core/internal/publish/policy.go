@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"atajo/internal/fault"
 	"atajo/internal/link"
 	"atajo/snapshot"
 )
@@ -30,10 +31,10 @@ type Policy struct {
 func DefaultPolicy() Policy {
 	return Policy{
 		Interval:    250 * time.Millisecond,
-		BusyChanges: 64 << 10,
+		BusyChanges: fault.Shrink(64<<10, 24),
 		Quiet:       5 * time.Second,
 		MaxBacklog:  32 << 20,
-		KeepChanges: 512 << 10,
+		KeepChanges: fault.Shrink(512<<10, 48),
 	}
 }
 
@@ -61,6 +62,8 @@ func (b *backlog) add(f snapshot.Frame) error {
 	return nil
 }
 
+const rangesPerStep = 8
+
 // due returns the first IDs of the ranges that should be rebuilt now.
 func (p Policy) due(m snapshot.Manifest, b backlog) []uint64 {
 	var left uint64
@@ -72,6 +75,10 @@ func (p Policy) due(m snapshot.Manifest, b backlog) []uint64 {
 
 	var due []uint64
 	for _, first := range slices.SortedFunc(maps.Keys(b.ranges), heaviestFirst) {
+		// Edges get relief only with the manifest, so it must not wait for hundreds of ranges.
+		if len(due) >= rangesPerStep && left <= 2*p.MaxBacklog {
+			break
+		}
 		l, records := b.ranges[first], m.LinkSegment(first).Count
 		if l.changes >= max(p.BusyChanges, records) || quiet && 8*l.changes >= records || overfull && left > p.MaxBacklog/2 {
 			due, left = append(due, first), left-l.bytes

@@ -86,7 +86,7 @@ func (p *Publisher) update(ctx context.Context, r *state.Reader, damaged map[str
 			due = append(due, s.First)
 		}
 	}
-	if len(due) == 0 && !flush && r.Position.Change-m.Position.Change < p.policy.KeepChanges {
+	if len(due) == 0 && !flush && m.Fork == r.Fork && r.Position.Change-m.Position.Change < p.policy.KeepChanges {
 		return m, nil
 	}
 	return b.next(m, due)

@@ -61,7 +61,7 @@ func (s *Service) Create(ctx context.Context, caller Caller, idempotencyKey stri
 func (s *Service) createSome(ctx context.Context, request *state.Request, items []state.Item, answers []Created) (again []state.Item, err error) {
 	for i := range items {
 		if items[i].Link.ID, err = s.nextID(ctx); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("take an ID: %w", err)
 		}
 	}
 	result, err := s.propose(ctx, state.Command{Create: &state.Create{Items: items, Request: request}})

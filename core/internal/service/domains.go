@@ -29,7 +29,7 @@ func (s *Service) AddDomain(ctx context.Context, name string) (admin.Domain, err
 
 // Domains returns the domains in the order of their registration.
 func (s *Service) Domains(ctx context.Context) ([]admin.Domain, error) {
-	if err := s.catchUp(ctx); err != nil {
+	if err := s.Node.CatchUp(ctx); err != nil {
 		return nil, err
 	}
 	var shown []admin.Domain
@@ -50,7 +50,7 @@ func (s *Service) domainID(ctx context.Context, name string) (uint32, error) {
 		name = host
 	}
 	// Another node may just have registered it.
-	if err := s.catchUp(ctx); err != nil {
+	if err := s.Node.CatchUp(ctx); err != nil {
 		return 0, err
 	}
 	if id, ok := s.Store.Head().Hosts.Resolve([]byte(name)); ok {

@@ -2,7 +2,9 @@ package service
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/singleflight"
 
@@ -12,6 +14,12 @@ import (
 // leaseSize is what a restart can waste: 8 KiB of a segment's index.
 const leaseSize = 16 << 10
 
+// ceilingPause lets the ceiling on IDs rise by a few hundred.
+const ceilingPause = 20 * time.Millisecond
+
+// ErrIDsHeld reports that the ceiling on IDs does not rise.
+var ErrIDsHeld = errors.New("no new code can be issued until this node's clock passes the time of the latest restore")
+
 // lease is the range of IDs that this node hands out from memory. What is left
 // of it at a crash is a gap, never a duplicate.
 type lease struct {
@@ -20,9 +28,10 @@ type lease struct {
 	renewal   singleflight.Group
 }
 
-func (l *lease) take() (id uint64, ok bool) {
+func (l *lease) take(lowest uint64) (id uint64, ok bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.next = min(max(l.next, lowest), l.end)
 	if l.next == l.end {
 		return 0, false
 	}
@@ -36,15 +45,15 @@ func (l *lease) empty() bool {
 	return l.next == l.end
 }
 
-func (l *lease) refill(first uint64) {
+func (l *lease) refill(first, count uint64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.next, l.end = first, first+leaseSize
+	l.next, l.end = first, first+count
 }
 
 func (s *Service) nextID(ctx context.Context) (uint64, error) {
-	for {
-		if id, ok := s.ids.take(); ok {
+	for started := time.Now(); time.Since(started) < operationTimeout; {
+		if id, ok := s.ids.take(s.Store.Head().MinID); ok {
 			return id, nil
 		}
 		// All who wait share one renewal, and so one failure when there is no quorum.
@@ -53,13 +62,17 @@ func (s *Service) nextID(ctx context.Context) (uint64, error) {
 				return nil, nil
 			}
 			result, err := s.propose(context.WithoutCancel(ctx), state.Command{Lease: leaseSize})
-			if err == nil {
-				s.ids.refill(result.FirstID)
+			if err != nil {
+				return nil, err
 			}
-			return nil, err
+			if s.ids.refill(result.FirstID, result.IDs); result.IDs == 0 {
+				time.Sleep(ceilingPause)
+			}
+			return nil, nil
 		})
 		if err != nil {
 			return 0, err
 		}
 	}
+	return 0, ErrIDsHeld
 }

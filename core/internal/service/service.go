@@ -11,8 +11,10 @@ import (
 	"fmt"
 	"time"
 
+	"atajo/core/internal/fleet"
 	"atajo/core/internal/state"
 	"atajo/internal/destination"
+	"atajo/internal/disk"
 	"atajo/internal/link"
 	"atajo/raftnode"
 	"atajo/snapshot"
@@ -29,8 +31,11 @@ const (
 
 // Service runs operations on one core node.
 type Service struct {
+	Name         string // the node's
 	Node         *raftnode.Node
 	Store        *state.Store
+	Fleet        *fleet.Fleet
+	Dir          string // the node's data folder
 	Destinations destination.Rules
 	Reserved     []string // the operator's reserved slugs
 	LocalKey     string   // an admin key for this node alone, if not empty
@@ -52,11 +57,10 @@ func invalid(field, format string, args ...any) error {
 }
 
 // Start makes sure that the cluster has an identity and that its default domain
-// is home. It reports whether this call founded the cluster, with adminKey as its
-// first key.
-func (s *Service) Start(ctx context.Context, adminKey string, home link.Domain) (founded bool, err error) {
-	if err := s.catchUp(ctx); err != nil {
-		return false, err
+// is home. If this node gives it its identity, adminKey becomes its first key.
+func (s *Service) Start(ctx context.Context, adminKey string, home link.Domain) error {
+	if err := s.Node.CatchUp(ctx); err != nil {
+		return err
 	}
 	if !s.Store.Head().Initialised() {
 		first := state.Init{
@@ -67,20 +71,21 @@ func (s *Service) Start(ctx context.Context, adminKey string, home link.Domain) 
 		_, _ = rand.Read(first.Origin.Cluster[:]) // it never fails
 		_, _ = rand.Read(first.CodeKey[:])
 		_, err := s.propose(ctx, state.Command{Init: &first})
-		if !errors.Is(err, state.ErrInitialised) {
-			return err == nil, err
+		if err != nil && !errors.Is(err, state.ErrInitialised) {
+			return err
 		}
-		if err := s.catchUp(ctx); err != nil {
-			return false, err
+		if err := s.Node.CatchUp(ctx); err != nil {
+			return err
 		}
 	}
 	if s.Store.Head().Domains[link.DefaultDomain].BaseURL == home.BaseURL {
-		return false, nil
+		return nil
 	}
-	if _, err = s.propose(ctx, state.Command{Rebase: &home}); errors.Is(err, state.ErrDomainExists) {
+	_, err := s.propose(ctx, state.Command{Rebase: &home})
+	if errors.Is(err, state.ErrDomainExists) {
 		err = fmt.Errorf("the base URL cannot name %s, which %w as a domain with links of its own", home.Name, err)
 	}
-	return false, err
+	return err
 }
 
 // Sweep forgets expired idempotency keys, now and then, until ctx ends.
@@ -93,7 +98,7 @@ func (s *Service) Sweep(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		for needed := true; needed; {
+		for needed := true; needed && s.Node.Leader() == s.Name; {
 			err := s.Store.Read(func(r *state.Reader) (err error) {
 				needed, err = r.NeedsSweep(time.Now().UnixMilli())
 				return err
@@ -107,9 +112,17 @@ func (s *Service) Sweep(ctx context.Context) {
 }
 
 // Ready reports why a write could not succeed now.
-func (s *Service) Ready(ctx context.Context) error { return s.catchUp(ctx) }
+func (s *Service) Ready(ctx context.Context) error {
+	return errors.Join(s.Node.CatchUp(ctx), disk.CheckSpace(s.Dir))
+}
 
 func (s *Service) propose(ctx context.Context, command state.Command) (state.Result, error) {
+	// The reserve is for what must work on a full disk, such as a takedown.
+	if command.Create != nil {
+		if err := disk.CheckSpace(s.Dir); err != nil {
+			return state.Result{}, err
+		}
+	}
 	entry, err := s.Store.Encode(command, time.Now())
 	if err != nil {
 		return state.Result{}, err
@@ -123,15 +136,9 @@ func (s *Service) propose(ctx context.Context, command state.Command) (state.Res
 	return s.Store.Decode(result)
 }
 
-func (s *Service) catchUp(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, operationTimeout)
-	defer cancel()
-	return s.Node.CatchUp(ctx)
-}
-
 // read runs f on a state that has every write acknowledged before the call.
 func (s *Service) read(ctx context.Context, f func(*state.Reader) error) error {
-	if err := s.catchUp(ctx); err != nil {
+	if err := s.Node.CatchUp(ctx); err != nil {
 		return err
 	}
 	return s.Store.Read(f)

@@ -3,11 +3,11 @@ package state
 import (
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/cockroachdb/pebble/v2"
 
 	"atajo/internal/link"
-	"atajo/internal/shortcode"
 )
 
 // txn is one call of Apply. Its reads see its own writes, so a command's result
@@ -85,6 +85,13 @@ func (t *txn) dispatch(c *Command) (Result, error) {
 		return Result{}, t.rebase(*c.Rebase)
 	case c.Sweep != 0:
 		return Result{}, t.sweep(c.Sweep)
+	case c.Revoke != "":
+		return Result{}, t.revoke(c.Revoke)
+	case c.Accept != 0:
+		return Result{}, t.accept(c.Accept)
+	case c.SkipIDs != 0:
+		t.skipIDs(c.SkipIDs)
+		return Result{}, nil
 	}
 	return Result{}, errors.New("a command has no operation")
 }
@@ -103,13 +110,15 @@ func (t *txn) init(c *Init) error {
 	return t.saveDomain(c.Domain)
 }
 
-func (t *txn) lease(count uint64) (Result, error) {
-	first := t.head.NextID
-	if count > shortcode.Count-first {
-		return Result{}, ErrNoIDs
+const maxRevoked = 10_000
+
+func (t *txn) revoke(name string) error {
+	if len(t.head.Revoked) >= maxRevoked && !t.head.Revoked[name] {
+		return ErrTooManyRevoked
 	}
-	t.head.NextID += count
-	return Result{FirstID: first}, nil
+	t.head.Revoked = maps.Clone(t.head.Revoked)
+	t.head.Revoked[name] = true
+	return t.put(revokedKey(name), t.now)
 }
 
 func (t *txn) put(key []byte, row any) error {

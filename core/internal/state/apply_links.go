@@ -53,7 +53,7 @@ func (t *txn) createLink(l *Link) error {
 func (t *txn) checkFree(l *Link) error {
 	if holder, err := t.link(l.ID); err != nil {
 		return err
-	} else if holder != nil || l.ID >= t.head.NextID {
+	} else if holder != nil || l.ID < t.head.MinID || l.ID >= t.head.NextID {
 		return ErrIDUnusable
 	}
 	if !l.NoCode {

@@ -100,8 +100,12 @@ func TestDomainBeforeInitLeavesRoomForTheDefault(t *testing.T) {
 
 func TestLeasesEndAtTheLastCode(t *testing.T) {
 	f := founded(t)
-	f.expect(ErrNoIDs, Command{Lease: shortcode.Count - leased + 1})
-	f.expect(nil, Command{Lease: shortcode.Count - leased})
+	f.expect(nil, Command{SkipIDs: shortcode.Count - 5})
+	f.now = f.now.Add(time.Second)
+	f.expect(nil, Command{Lease: 100})
+	if next := f.Head().NextID; next != shortcode.Count {
+		t.Errorf("the leases end at %d, want %d", next, shortcode.Count)
+	}
 	f.expect(ErrNoIDs, Command{Lease: 1})
 }
 

@@ -17,13 +17,16 @@ type Command struct {
 	Time   int64 `cbor:"2,keyasint"` // Unix milliseconds, by the proposer's clock
 
 	Init      *Init        `cbor:"10,keyasint,omitzero"`
-	Lease     uint64       `cbor:"11,keyasint,omitzero"` // take this many IDs
+	Lease     uint64       `cbor:"11,keyasint,omitzero"` // take up to this many IDs
 	Create    *Create      `cbor:"12,keyasint,omitzero"`
 	Edit      *Edit        `cbor:"13,keyasint,omitzero"`
 	Delete    *Delete      `cbor:"14,keyasint,omitzero"`
 	AddDomain string       `cbor:"15,keyasint,omitzero"`
 	Rebase    *link.Domain `cbor:"16,keyasint,omitzero"` // rename the default domain
 	Sweep     int          `cbor:"17,keyasint,omitzero"` // forget up to this many expired outcomes
+	Revoke    string       `cbor:"18,keyasint,omitzero"` // refuse the tokens of this name for good
+	Accept    uint64       `cbor:"19,keyasint,omitzero"` // let edges that are ahead of this epoch follow it
+	SkipIDs   uint64       `cbor:"20,keyasint,omitzero"` // issue no ID below this one
 }
 
 // Hash is a SHA-256 digest.
@@ -82,6 +85,7 @@ type Result struct {
 	Outcomes []Outcome   `cbor:"2,keyasint,omitzero"` // one for each link
 	FirstID  uint64      `cbor:"3,keyasint,omitzero"` // of a lease
 	Domain   link.Domain `cbor:"4,keyasint,omitzero"`
+	IDs      uint64      `cbor:"5,keyasint,omitzero"` // in the lease; none while the ceiling is reached
 }
 
 // Outcome is a link as a command left it, or why it was refused.
@@ -106,6 +110,8 @@ const (
 	ErrTooManyDomains Refusal = 8
 	ErrInitialised    Refusal = 9
 	ErrNoIDs          Refusal = 10
+	ErrTooManyRevoked Refusal = 11
+	ErrOtherEpoch     Refusal = 12
 )
 
 func (r Refusal) Error() string {
@@ -130,6 +136,10 @@ func (r Refusal) Error() string {
 		return "the cluster is already initialised"
 	case ErrNoIDs:
 		return "every seven-character code has been issued"
+	case ErrTooManyRevoked:
+		return fmt.Sprintf("is one more than the limit of %d revoked tokens; change the cluster secret instead", maxRevoked)
+	case ErrOtherEpoch:
+		return "is not the cluster's present epoch"
 	}
 	return fmt.Sprintf("refusal %d", uint8(r))
 }

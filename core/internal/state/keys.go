@@ -16,6 +16,7 @@ const (
 	tableKey     = 'k'
 	tableLink    = 'l'
 	tableMeta    = 'm'
+	tableRevoked = 'r'
 	tableCreated = 't'
 	tableOutcome = 'x'
 )
@@ -31,12 +32,13 @@ func numberKey(table byte, numbers ...uint64) []byte {
 // lastNumber returns the number that ends a key.
 func lastNumber(key []byte) uint64 { return binary.BigEndian.Uint64(key[len(key)-8:]) }
 
-func metaKey() []byte              { return []byte{tableMeta} }
-func linkKey(id uint64) []byte     { return numberKey(tableLink, id) }
-func feedKey(change uint64) []byte { return numberKey(tableFeed, change) }
-func domainKey(id uint32) []byte   { return numberKey(tableDomain, uint64(id)) }
-func apiKeyKey(hash Hash) []byte   { return append([]byte{tableKey}, hash[:]...) }
-func requestKey(id Hash) []byte    { return append([]byte{tableRequest}, id[:]...) }
+func metaKey() []byte               { return []byte{tableMeta} }
+func linkKey(id uint64) []byte      { return numberKey(tableLink, id) }
+func feedKey(change uint64) []byte  { return numberKey(tableFeed, change) }
+func domainKey(id uint32) []byte    { return numberKey(tableDomain, uint64(id)) }
+func apiKeyKey(hash Hash) []byte    { return append([]byte{tableKey}, hash[:]...) }
+func revokedKey(name string) []byte { return append([]byte{tableRevoked}, name...) }
+func requestKey(id Hash) []byte     { return append([]byte{tableRequest}, id[:]...) }
 
 // createdKey flips the sign bit so that times before 1970 sort first.
 func createdKey(l *Link) []byte { return numberKey(tableCreated, uint64(l.CreatedAt)^1<<63, l.ID) }

@@ -78,7 +78,7 @@ func (r rows) readMeta() (meta, error) {
 }
 
 func (r rows) readHead() (head Head, err error) {
-	head = Head{Domains: map[uint32]link.Domain{}, Hosts: link.Hosts{}}
+	head = Head{Domains: map[uint32]link.Domain{}, Hosts: link.Hosts{}, Revoked: map[string]bool{}}
 	if head.meta, err = r.readMeta(); err != nil {
 		return Head{}, err
 	}
@@ -89,6 +89,10 @@ func (r rows) readHead() (head Head, err error) {
 		head.Hosts.Add(domain)
 		return err
 	})
+	err = errors.Join(err, r.scan(table(tableRevoked), func(key, _ []byte) error {
+		head.Revoked[string(key[1:])] = true
+		return nil
+	}))
 	return head, err
 }
 

@@ -50,6 +50,7 @@ type Head struct {
 	meta
 	Domains map[uint32]link.Domain
 	Hosts   link.Hosts
+	Revoked map[string]bool // names of tokens
 }
 
 // meta is the one row that every Apply rewrites.
@@ -60,6 +61,11 @@ type meta struct {
 	Position snapshot.Position `cbor:"4,keyasint"`
 	CodeKey  shortcode.Key     `cbor:"5,keyasint"`
 	NextID   uint64            `cbor:"6,keyasint"` // the first ID that no lease has covered
+
+	Ceiling ceiling       `cbor:"7,keyasint,omitzero"`
+	MinID   uint64        `cbor:"8,keyasint,omitzero"` // no lower ID is issued, whatever lease covers it
+	Fork    snapshot.Fork `cbor:"9,keyasint,omitzero"`
+	EpochID uint64        `cbor:"10,keyasint,omitzero"` // the first ID of an epoch that began with a restore
 }
 
 // Initialised reports whether the cluster has its identity yet.
@@ -82,7 +88,7 @@ func open(dir string, fs vfs.FS, log *slog.Logger) (*Store, error) {
 func (s *Store) openDB() error {
 	options := &pebble.Options{
 		FS:                 s.fs,
-		Logger:             pebbleLogger{s.log},
+		Logger:             &pebbleLogger{log: s.log},
 		FormatMajorVersion: pebble.FormatTableFormatV6,
 		CacheSize:          192 << 20, // the memtables are charged to it
 		MemTableSize:       32 << 20,
@@ -188,20 +194,4 @@ func (s *Store) use(f func(*pebble.DB) error) error {
 		return ErrUnavailable
 	}
 	return f(s.db)
-}
-
-type pebbleLogger struct{ log *slog.Logger }
-
-func (l pebbleLogger) Infof(format string, args ...any) {
-	l.log.Debug("pebble: " + fmt.Sprintf(format, args...))
-}
-
-func (l pebbleLogger) Errorf(format string, args ...any) {
-	l.log.Error("pebble: " + fmt.Sprintf(format, args...))
-}
-
-// Fatalf must not return: Pebble calls it when it can no longer write safely.
-func (l pebbleLogger) Fatalf(format string, args ...any) {
-	l.Errorf(format, args...)
-	os.Exit(1)
 }

@@ -112,5 +112,10 @@ func (r *Replica) record(frames []snapshot.Frame) {
 }
 
 func (r *Replica) announce() {
+	below := r.copy.overlay.IDsBelow()
+	if links := r.copy.manifest.Links; len(links) > 0 {
+		below = max(below, snapshot.RangeEnd(links[len(links)-1].First))
+	}
+	r.idsBelow.Store(below)
 	r.point.Set(wire.Point{Origin: r.copy.manifest.Origin, Position: r.copy.overlay.Position()})
 }

@@ -9,8 +9,12 @@ import (
 	"atajo/snapshot"
 )
 
-// framesPerSync is the most frames that share one sync of the journal.
-const framesPerSync = 32
+const (
+	// framesPerSync is the most frames that share one sync of the journal.
+	framesPerSync = 32
+	// After this many heartbeats without a leader, another node may do better.
+	maxLeaderless = 3
+)
 
 func (r *Replica) openFeed(ctx context.Context, after wire.Point) (*snapshot.FeedReader, io.Closer, error) {
 	stream, err := r.source.Feed(ctx, after)
@@ -26,12 +30,13 @@ func (r *Replica) openFeed(ctx context.Context, after wire.Point) (*snapshot.Fee
 
 // receive reads ahead while consume waits for the disk.
 func (r *Replica) receive(ctx context.Context, feed *snapshot.FeedReader, frames chan<- snapshot.Frame) error {
-	for {
+	for leaderless := 0; leaderless < maxLeaderless; leaderless++ {
 		frame, err := feed.Read()
 		if err != nil {
 			return err
 		}
 		if len(frame.Changes) > 0 || feed.Leader() > 0 {
+			leaderless = -1
 			r.misses.unreachable.Store(false)
 		}
 		if len(frame.Changes) == 0 {
@@ -43,6 +48,7 @@ func (r *Replica) receive(ctx context.Context, feed *snapshot.FeedReader, frames
 			return ctx.Err()
 		}
 	}
+	return errLeaderless
 }
 
 func (r *Replica) consume(ctx context.Context, frames <-chan snapshot.Frame) error {

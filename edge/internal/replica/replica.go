@@ -13,11 +13,13 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"atajo/edge/internal/view"
+	"atajo/internal/quiet"
 	"atajo/internal/watch"
 	"atajo/internal/wire"
 	"atajo/snapshot"
@@ -28,6 +30,7 @@ type Source interface {
 	Manifest(ctx context.Context) (snapshot.Manifest, error)
 	File(ctx context.Context, name string, offset int64) (io.ReadCloser, error)
 	Feed(ctx context.Context, after wire.Point) (io.ReadCloser, error)
+	Tip(ctx context.Context) (wire.Point, error)
 	Latest(ctx context.Context) (wire.Point, error)
 }
 
@@ -38,6 +41,9 @@ type Limits struct {
 	Overlay int
 	// Poll is the time between looks at the core's manifest.
 	Poll time.Duration
+	// KeepHistory refuses a source whose history is not the edge's own or a
+	// restore of it. Without it the edge starts over from such a source.
+	KeepHistory bool
 }
 
 // DefaultLimits returns the limits that an edge runs with.
@@ -50,10 +56,12 @@ type Replica struct {
 	limits Limits
 	log    *slog.Logger
 
-	views  view.Current
-	point  watch.Value[wire.Point] // of the current view; set again after each swap
-	damage chan error
-	misses misses
+	views    view.Current
+	point    watch.Value[wire.Point] // of the current view; set again after each swap
+	damage   chan error
+	misses   misses
+	held     atomic.Pointer[hold]
+	idsBelow atomic.Uint64
 
 	// mu orders the writers: the feed, and whoever swaps the view.
 	mu   sync.Mutex
@@ -91,7 +99,7 @@ func (r *Replica) Run(ctx context.Context) {
 	asker.Go(func() { r.askForMisses(ctx) })
 
 	const firstPause, longestPause = 10 * time.Millisecond, 400 * time.Millisecond
-	var complaint string
+	var complaints quiet.Limiter
 	need, pause := needNothing, firstPause
 	if r.copy.overlay == nil {
 		need = needEverything
@@ -109,9 +117,11 @@ func (r *Replica) Run(ctx context.Context) {
 		if time.Since(started) > 2*longestPause {
 			pause = firstPause
 		}
-		if err.Error() != complaint {
-			complaint = err.Error()
-			r.log.Warn("the edge has lost its feed and will try again", "error", err)
+		if need == needOtherHistory {
+			r.misses.unreachable.Store(true) // no wait can bring this edge the core's new links
+		}
+		if !errors.Is(err, wire.ErrTrimmed) && complaints.Allow(err.Error()) {
+			r.log.Warn("the edge is not following the core, and keeps trying", "error", err)
 		}
 		select {
 		case <-ctx.Done():
@@ -127,20 +137,24 @@ func (r *Replica) Run(ctx context.Context) {
 type need int
 
 const (
-	needNothing    need = iota
-	needNewer           // the segments that are newer than ours
-	needEverything      // nothing of ours is to be trusted
+	needNothing      need = iota
+	needNewer             // the segments that are newer than ours
+	needOtherHistory      // all of it, if the edge may leave its own history
+	needEverything        // nothing of ours is to be trusted
 )
 
 var (
 	errOverlayFull = errors.New("the overlay is full")
+	errLeaderless  = errors.New("the core node cannot reach a leader")
 	errViewDamaged = errors.New("a mapped segment is damaged")
 )
 
 func needAfter(err error) need {
 	switch {
-	case errors.Is(err, errViewDamaged), errors.Is(err, wire.ErrDiverged):
+	case errors.Is(err, errViewDamaged):
 		return needEverything
+	case errors.Is(err, wire.ErrDiverged):
+		return needOtherHistory
 	case errors.Is(err, errOverlayFull), errors.Is(err, wire.ErrTrimmed):
 		return needNewer
 	}

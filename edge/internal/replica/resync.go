@@ -2,6 +2,7 @@ package replica
 
 import (
 	"context"
+	"errors"
 
 	"atajo/edge/internal/view"
 	"atajo/internal/wire"
@@ -18,8 +19,15 @@ func (r *Replica) resync(ctx context.Context, need need) error {
 	if err != nil {
 		return err
 	}
+	if err := r.admit(offered); err != nil {
+		return err
+	}
 	ours, mapped := r.copy.manifest, r.copy.segments
-	if need == needEverything || ours.Origin != offered.Origin {
+	if need == needOtherHistory && ours.Origin == offered.Origin && r.limits.KeepHistory {
+		r.held.Store(nil)
+		return nil // the core lost changes with no new epoch; the feed says so until that is mended
+	}
+	if need >= needOtherHistory || ours.Origin != offered.Origin {
 		ours, mapped = snapshot.Manifest{Origin: offered.Origin}, nil
 	}
 	m := merge(ours, offered, differ)
@@ -40,11 +48,15 @@ func (r *Replica) resync(ctx context.Context, need need) error {
 	if err != nil {
 		return err
 	}
+	if err := r.weigh(offered, view.Detached(segments, overlay)); err != nil {
+		return errors.Join(err, segments.CloseExcept(mapped))
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err := r.checkpoint(m, segments, overlay); err != nil {
 		return err
 	}
+	r.held.Store(nil)
 	select {
 	case err := <-r.damage:
 		r.log.Debug("replaced a damaged view", "error", err)
@@ -53,14 +65,17 @@ func (r *Replica) resync(ctx context.Context, need need) error {
 	return nil
 }
 
-// advance feeds a new overlay until it has all that visitors may have seen: up to
-// the current view's position, or to the leader's if the edge does not know its past.
+// advance feeds a new overlay up to the source's tip, and on to the current view's
+// position if that is further, so that it has all that visitors may have seen.
 func (r *Replica) advance(ctx context.Context, origin snapshot.Origin, overlay *view.Overlay) error {
-	floor := r.point.Get()
-	if latest, err := r.source.Latest(ctx); err == nil && (floor.Origin != origin || latest.Position.Change < floor.Position.Change) {
-		floor = latest
+	floor, err := r.source.Tip(ctx)
+	if err != nil {
+		return err
 	}
-	if floor.Origin != origin || overlay.Position().Change >= floor.Position.Change {
+	if ours := r.point.Get(); r.limits.KeepHistory && ours.Origin == origin && ours.Position.Change > floor.Position.Change {
+		floor = ours
+	}
+	if overlay.Position().Change >= floor.Position.Change {
 		return nil
 	}
 	feed, stream, err := r.openFeed(ctx, wire.Point{Origin: origin, Position: overlay.Position()})
@@ -68,13 +83,18 @@ func (r *Replica) advance(ctx context.Context, origin snapshot.Origin, overlay *
 		return err
 	}
 	defer stream.Close()
-	for overlay.Position().Change < floor.Position.Change {
+	for beats := 0; overlay.Position().Change < floor.Position.Change; {
 		if overlay.Size() >= r.limits.Overlay {
 			return errOverlayFull
 		}
 		frame, err := feed.Read()
 		if err != nil {
 			return err
+		}
+		if beats++; len(frame.Changes) > 0 {
+			beats = 0
+		} else if beats > maxLeaderless {
+			return errors.New("the core node is behind this edge")
 		}
 		if err := overlay.Apply(frame); err != nil {
 			return err

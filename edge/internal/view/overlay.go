@@ -27,6 +27,7 @@ type Overlay struct {
 	mu       sync.RWMutex
 	position snapshot.Position
 	size     int
+	idsBelow uint64
 	records  map[uint64]entry
 	names    map[uint64][]uint64 // IDs by snapshot.NameHash
 	settings map[setting]entry   // every change that is not a record
@@ -101,6 +102,7 @@ func (o *Overlay) prepare(c snapshot.Change) (u update, err error) {
 }
 
 func (o *Overlay) setRecord(id uint64, u update) {
+	o.idsBelow = max(o.idsBelow, id+1)
 	old, replaces := o.records[id]
 	if !replaces {
 		o.size += recordOverhead
@@ -133,6 +135,13 @@ func (o *Overlay) Size() int {
 	o.mu.RLock()
 	defer o.mu.RUnlock()
 	return o.size
+}
+
+// IDsBelow returns more than the ID of every record.
+func (o *Overlay) IDsBelow() uint64 {
+	o.mu.RLock()
+	defer o.mu.RUnlock()
+	return o.idsBelow
 }
 
 // Changes yields the overlay's changes in no order. It must not overlap Apply,

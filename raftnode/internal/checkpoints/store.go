@@ -104,7 +104,7 @@ func (s *Store) Open(id string) (*raft.SnapshotMeta, io.ReadCloser, error) {
 		return nil, nil, err
 	}
 	s.readers[id]++
-	return meta, &Reader{Dir: filepath.Join(s.dir, id, stateFolder), store: s, id: id}, nil
+	return meta, &Reader{Dir: filepath.Join(s.dir, id, stateFolder), Index: meta.Index, store: s, id: id}, nil
 }
 
 // publish gives a finished draft its name and retires the snapshot before it.
@@ -136,6 +136,8 @@ func (s *Store) retire(id string) error {
 type Reader struct {
 	// Dir is the state machine's checkpoint. It stays until Close.
 	Dir string
+	// Index is the last entry of the log that it holds.
+	Index uint64
 
 	store   *Store
 	id      string

@@ -1,0 +1,61 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"atajo/internal/admin"
+)
+
+type waitInput struct {
+	Change  uint64 `query:"change" doc:"A link's change; every change so far if absent"`
+	Seconds int    `query:"timeoutSeconds" minimum:"1" maximum:"300" default:"10"`
+}
+
+type coreInput struct {
+	ID string `path:"id" doc:"The node's --id"`
+}
+
+type tokenInput struct {
+	Name string `path:"name"`
+}
+
+type transferInput struct{ Body *admin.Transfer }
+
+func (a *API) registerCluster(routes huma.API) {
+	const cluster = prefix + "/cluster"
+	register(a, routes, huma.Operation{
+		OperationID: "getCluster", Summary: "Show the core nodes and edges", Method: http.MethodGet, Path: cluster,
+	}, func(ctx context.Context, _ *struct{}) (*body[admin.Cluster], error) {
+		return reply(a.Service.Cluster(ctx), nil)
+	})
+	register(a, routes, huma.Operation{
+		OperationID: "waitForEdges", Summary: "Wait until every live edge has a change", Method: http.MethodGet, Path: cluster + "/wait",
+	}, func(ctx context.Context, in *waitInput) (*body[admin.Reached], error) {
+		return reply(a.Service.WaitForEdges(ctx, in.Change, time.Duration(in.Seconds)*time.Second))
+	})
+	register(a, routes, huma.Operation{
+		OperationID: "removeCore", Summary: "Remove a core node", Method: http.MethodDelete, Path: cluster + "/cores/{id}",
+	}, func(ctx context.Context, in *coreInput) (*struct{}, error) {
+		return nil, a.Service.Node.Remove(ctx, in.ID)
+	})
+	register(a, routes, huma.Operation{
+		OperationID: "transferLead", Summary: "Make another node the leader", Method: http.MethodPost, Path: cluster + "/transfer",
+	}, func(ctx context.Context, in *transferInput) (*struct{}, error) {
+		return nil, a.Service.Node.Transfer(ctx, cmp.Or(in.Body, &admin.Transfer{}).To)
+	})
+	register(a, routes, huma.Operation{
+		OperationID: "revokeToken", Summary: "Revoke the tokens of a name", Method: http.MethodDelete, Path: cluster + "/tokens/{name}",
+	}, func(ctx context.Context, in *tokenInput) (*struct{}, error) {
+		return nil, a.Service.Revoke(ctx, in.Name)
+	})
+	register(a, routes, huma.Operation{
+		OperationID: "acceptEpoch", Summary: "Let held edges follow a restored core", Method: http.MethodPost, Path: cluster + "/accept",
+	}, func(ctx context.Context, in *body[admin.Acceptance]) (*struct{}, error) {
+		return nil, a.Service.Accept(ctx, in.Body.Epoch)
+	})
+}

@@ -1,0 +1,101 @@
+// Package backup writes and reads backups: a checkpoint of the store, as one
+// compressed file. docs/formats.md gives its bytes.
+package backup
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/klauspost/compress/zstd"
+
+	"atajo/core/internal/state"
+	"atajo/internal/disk"
+	"atajo/snapshot"
+)
+
+const (
+	magic         = "ATAJOBAK"
+	formatVersion = 1
+	window        = 8 << 20
+
+	scratchFolder = "backup"
+)
+
+// ErrNotBackup reports a file that is something else.
+var ErrNotBackup = errors.New("not an Atajo backup")
+
+// Taken is a moment of the store, held on disk until Discard.
+type Taken struct{ dir string }
+
+// Take makes a checkpoint under a node's data folder. It holds up no write. Only
+// one may exist at a time.
+func Take(store *state.Store, data string) (Taken, error) {
+	t := Taken{filepath.Join(data, scratchFolder)}
+	t.Discard()
+	if err := store.Checkpoint(t.dir); err != nil {
+		t.Discard()
+		return Taken{}, fmt.Errorf("take a checkpoint: %w", err)
+	}
+	return t, nil
+}
+
+// Discard lets go of the checkpoint.
+func (t Taken) Discard() { _ = os.RemoveAll(t.dir) }
+
+// DiscardLeftover removes a checkpoint that a crash left under a data folder.
+func DiscardLeftover(data string) { Taken{filepath.Join(data, scratchFolder)}.Discard() }
+
+// Write writes the backup.
+func (t Taken) Write(w io.Writer) error {
+	if _, err := w.Write(binary.LittleEndian.AppendUint16([]byte(magic), formatVersion)); err != nil {
+		return err
+	}
+	compressed, err := zstd.NewWriter(w, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window))
+	if err != nil {
+		return err
+	}
+	sum := sha256.New()
+	if err := disk.Pack(io.MultiWriter(compressed, sum), t.dir); err != nil {
+		return err
+	}
+	_, err = compressed.Write(sum.Sum(nil))
+	return errors.Join(err, compressed.Close())
+}
+
+// Unpack makes dir the store that a backup holds. After an error, remove dir.
+func Unpack(r io.Reader, dir string) error {
+	header := make([]byte, len(magic)+2)
+	if _, err := io.ReadFull(r, header); err != nil || !bytes.HasPrefix(header, []byte(magic)) {
+		return ErrNotBackup
+	}
+	if version := binary.LittleEndian.Uint16(header[len(magic):]); version != formatVersion {
+		return fmt.Errorf("format %d: %w", version, snapshot.ErrVersion)
+	}
+	contents, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(window))
+	if err != nil {
+		return err
+	}
+	defer contents.Close()
+	sum := sha256.New()
+	err = disk.Unpack(io.TeeReader(contents, sum), dir)
+	if _, ours := errors.AsType[*os.PathError](err); ours {
+		return err
+	}
+	var recorded []byte
+	if err == nil {
+		recorded, err = io.ReadAll(io.LimitReader(contents, sha256.Size+1))
+	}
+	if err == nil && !bytes.Equal(recorded, sum.Sum(nil)) {
+		err = errors.New("the contents do not match their checksum")
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", snapshot.ErrDamaged, err)
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+// Package fleet is what one core node knows of the edges, from their reports. It
+// is kept in memory and out of Raft: the edges renew it every second.
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"atajo/internal/watch"
+	"atajo/internal/wire"
+)
+
+const (
+	reportInterval = time.Second
+	// An edge is live for this long after a report, and listed for an hour.
+	liveFor   = 5 * time.Second
+	listedFor = time.Hour
+	// roundUp is how long the live edges need to find a node that has just started.
+	roundUp = 1500 * time.Millisecond
+
+	maxEdges    = 10_000
+	maxInstance = 300
+)
+
+// ErrBehind reports live edges that did not get a change in time.
+var ErrBehind = errors.New("not every live edge has the change yet")
+
+// Edge is an edge's latest report.
+type Edge struct {
+	wire.Report
+	Token string
+	Seen  time.Time
+}
+
+// Live reports whether the edge is taken to be serving.
+func (e Edge) Live() bool { return !e.Leaving && time.Since(e.Seen) < liveFor }
+
+type key struct{ token, instance string }
+
+// Fleet is safe for concurrent use.
+type Fleet struct {
+	started time.Time
+	awaited watch.Value[uint64]   // the highest change that anyone has waited for
+	heard   watch.Value[struct{}] // set at each report
+
+	mu    sync.Mutex
+	edges map[key]Edge
+}
+
+// New returns a fleet with no edges.
+func New() *Fleet { return &Fleet{started: time.Now(), edges: map[key]Edge{}} }
+
+// Record notes a report, and holds the reply back until the next one is due:
+// after a second, or as soon as someone waits for a change that the edge lacked.
+func (f *Fleet) Record(ctx context.Context, token string, report wire.Report) wire.Reply {
+	report.Instance = report.Instance[:min(len(report.Instance), maxInstance)]
+	f.store(Edge{Report: report, Token: token, Seen: time.Now()})
+	f.heard.Set(struct{}{})
+	if report.Leaving {
+		return wire.Reply{}
+	}
+	hold := reportInterval
+	if report.At == (wire.Point{}) {
+		hold /= 10 // it may begin to answer visitors at any moment
+	}
+	ctx, cancel := context.WithTimeout(ctx, hold)
+	defer cancel()
+	awaited, err := f.awaited.Wait(ctx, func(change uint64) bool { return change > report.At.Position.Change })
+	if err != nil {
+		return wire.Reply{}
+	}
+	return wire.Reply{Awaited: awaited}
+}
+
+func (f *Fleet) store(e Edge) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	k := key{e.Token, e.Instance}
+	if _, known := f.edges[k]; !known && len(f.edges) >= maxEdges {
+		if maps.DeleteFunc(f.edges, func(_ key, old Edge) bool { return !old.Live() }); len(f.edges) >= maxEdges {
+			return
+		}
+	}
+	f.edges[k] = e
+}
+
+// Edges returns the edges that have reported in the last hour, by token.
+func (f *Fleet) Edges() []Edge {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	maps.DeleteFunc(f.edges, func(_ key, e Edge) bool { return time.Since(e.Seen) > listedFor })
+	return slices.SortedFunc(maps.Values(f.edges), func(a, b Edge) int {
+		return cmp.Or(cmp.Compare(a.Token, b.Token), cmp.Compare(a.Instance, b.Instance))
+	})
+}
+
+// Wait returns the live edges once each has a point. An edge with no links yet
+// answers no visitor, and is not waited for.
+func (f *Fleet) Wait(ctx context.Context, point wire.Point) ([]Edge, error) {
+	began := time.Now()
+	f.mu.Lock()
+	f.awaited.Set(max(f.awaited.Get(), point.Position.Change))
+	f.mu.Unlock()
+	for {
+		_, heard := f.heard.Watch()
+		live := slices.DeleteFunc(f.Edges(), func(e Edge) bool { return !e.Live() })
+		var behind []string
+		for _, e := range live {
+			starting := e.At == wire.Point{} && e.Seen.After(began)
+			if !starting && (e.At.Origin != point.Origin || e.At.Position.Change < point.Position.Change) {
+				behind = append(behind, e.Token)
+			}
+		}
+		if len(behind) == 0 && time.Since(f.started) >= roundUp {
+			return live, nil
+		}
+		select {
+		case <-heard:
+		case <-time.After(reportInterval / 10): // an edge may have stopped being live
+		case <-ctx.Done():
+			return nil, fmt.Errorf("%w: change %d has not reached %s", ErrBehind, point.Position.Change,
+				cmp.Or(strings.Join(behind, ", "), "edges that have yet to find this node"))
+		}
+	}
+}

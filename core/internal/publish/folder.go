@@ -1,0 +1,137 @@
+package publish
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+
+	"atajo/core/internal/state"
+	"atajo/internal/disk"
+	"atajo/internal/quiet"
+	"atajo/internal/wire"
+	"atajo/snapshot"
+)
+
+// Whoever copies the folder is seldom the user that runs the core. The folder's
+// own permissions decide who can.
+const (
+	sharedFileMode = 0o644
+	sharedDirMode  = 0o750
+)
+
+// Mirror keeps in dir, until ctx ends, a copy of the snapshot and a file with the
+// feed after it, for edges that have no route to the core. A file is either
+// complete when it gets its name or only ever appended to, so the folder can be
+// copied at any moment.
+func (p *Publisher) Mirror(ctx context.Context, dir string) {
+	var repeats quiet.Limiter
+	for {
+		m, err := p.Manifest(ctx)
+		if err == nil {
+			err = p.mirror(ctx, dir, m)
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		if err != nil && m.Journal == p.published.Get().Journal {
+			if repeats.Allow("") {
+				p.log.Error("cannot publish to the folder, and will try again", "folder", dir, "error", err)
+			}
+			select {
+			case <-ctx.Done():
+			case <-time.After(time.Second):
+			}
+		}
+	}
+}
+
+// mirror publishes one manifest, and then its feed until there is a newer one.
+func (p *Publisher) mirror(ctx context.Context, dir string, m snapshot.Manifest) error {
+	if err := os.MkdirAll(dir, sharedDirMode); err != nil {
+		return err
+	}
+	for _, name := range m.Files() {
+		if m.Check(dir, name) != nil {
+			if err := p.copyFile(dir, name); err != nil {
+				return err
+			}
+		}
+	}
+	feed, err := newSharedDraft(dir)
+	if err != nil {
+		return err
+	}
+	defer feed.Discard()
+	out, at := snapshot.NewFeedWriter(feed, m.Origin), m.Position
+	extend := func() error {
+		return p.store.Read(func(r *state.Reader) error {
+			return builder{ctx, dir, r}.feed(at, func(f snapshot.Frame) error {
+				at = f.Position
+				return out.Write(f)
+			})
+		})
+	}
+	// The new feed has caught up before the manifest that names it replaces the old.
+	if err := errors.Join(out.Heartbeat(at.Change), extend()); err != nil {
+		return err
+	}
+	if err := errors.Join(feed.Sync(), disk.Rename(feed.Name(), filepath.Join(dir, wire.FeedFile(m)))); err != nil {
+		return err
+	}
+	if err := errors.Join(writeShared(dir, snapshot.ManifestName, bytes.NewReader(m.Bytes())), pruneShared(dir, m)); err != nil {
+		return err
+	}
+	for ticker := time.NewTicker(p.policy.Interval); m.Journal == p.published.Get().Journal; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+		}
+		if err := extend(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Publisher) copyFile(dir, name string) error {
+	f, err := p.Open(name)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return writeShared(dir, name, f)
+}
+
+func newSharedDraft(dir string) (disk.Draft, error) {
+	draft, err := disk.NewDraft(dir)
+	if err == nil {
+		_ = draft.Chmod(sharedFileMode) // some mounted volumes have no modes to change
+	}
+	return draft, err
+}
+
+func writeShared(dir, name string, contents io.Reader) error {
+	draft, err := newSharedDraft(dir)
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	if _, err := io.Copy(draft, contents); err != nil {
+		return err
+	}
+	return draft.Commit(name)
+}
+
+// pruneShared removes only files named as ours are: the folder is the operator's.
+func pruneShared(dir string, m snapshot.Manifest) error {
+	ours := regexp.MustCompile(`^((links|names)-\d+-\d+-\w+\.seg|journal-\d+-\w+\.(log|feed)|draft-\d+\.tmp)$`)
+	current := append(m.Files(), wire.FeedFile(m))
+	return disk.Prune(dir, func(name string) bool { return !ours.MatchString(name) || slices.Contains(current, name) })
+}

@@ -1,0 +1,108 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"atajo/core/internal/fleet"
+	"atajo/core/internal/state"
+	"atajo/internal/admin"
+	"atajo/internal/trust"
+	"atajo/internal/wire"
+)
+
+// Cluster returns what this node knows of its cluster. It needs no quorum.
+func (s *Service) Cluster(ctx context.Context) admin.Cluster {
+	cores := []admin.Core{}
+	for _, m := range s.Node.Members(ctx) {
+		cores = append(cores, admin.Core{ID: m.Name, Address: m.Address, Voter: m.Voter, Reachable: m.Reachable, Applied: m.Applied})
+	}
+	head := s.Store.Head()
+	return admin.Cluster{
+		ID: head.Origin.Cluster.String(), Epoch: strconv.FormatUint(head.Origin.Epoch, 10), Leader: s.Node.Leader(),
+		Change: head.Position.Change, Links: head.Position.Links,
+		Cores: cores, Edges: presentEdges(head, s.Fleet.Edges()),
+		Revoked: append([]string{}, slices.Sorted(maps.Keys(head.Revoked))...),
+	}
+}
+
+func presentEdges(head state.Head, edges []fleet.Edge) []admin.Edge {
+	shown := make([]admin.Edge, len(edges))
+	for i, e := range edges {
+		shown[i] = admin.Edge{
+			Name: e.Token, Instance: e.Instance, State: edgeState(head, e), Losses: e.Held,
+			Change: e.At.Position.Change, Links: e.At.Position.Links, SeenAt: e.Seen.UTC().Truncate(time.Millisecond),
+		}
+	}
+	return shown
+}
+
+func edgeState(head state.Head, e fleet.Edge) string {
+	switch {
+	case e.Leaving:
+		return admin.EdgeStopped
+	case !e.Live():
+		return admin.EdgeLost
+	case e.At == wire.Point{}:
+		return admin.EdgeStarting
+	case e.At.Origin.Cluster != head.Origin.Cluster || e.At.Origin.Epoch > head.Origin.Epoch:
+		return admin.EdgeForeign
+	case e.Held != nil:
+		return admin.EdgeHeld
+	}
+	return admin.EdgeLive
+}
+
+// WaitForEdges returns once every live edge has a change or, for 0, every change
+// acknowledged before the call.
+func (s *Service) WaitForEdges(ctx context.Context, change uint64, timeout time.Duration) (admin.Reached, error) {
+	if err := s.Node.CatchUp(ctx); err != nil {
+		return admin.Reached{}, err
+	}
+	head := s.Store.Head()
+	if change > head.Position.Change {
+		return admin.Reached{}, invalid("change", "is %d, but the latest is %d", change, head.Position.Change)
+	}
+	point := wire.Point{Origin: head.Origin, Position: head.Position}
+	point.Position.Change = cmp.Or(change, head.Position.Change)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	edges, err := s.Fleet.Wait(ctx, point)
+	return admin.Reached{Change: point.Position.Change, Edges: presentEdges(head, edges)}, err
+}
+
+// Revoke makes every core node refuse the tokens of a name, for good.
+func (s *Service) Revoke(ctx context.Context, name string) error {
+	if err := trust.CheckName(name); err != nil {
+		return &FieldError{"name", err}
+	}
+	_, err := s.propose(ctx, state.Command{Revoke: name})
+	if errors.Is(err, state.ErrTooManyRevoked) {
+		err = &FieldError{"name", err}
+	}
+	return err
+}
+
+// Accept lets edges that are ahead of a restore drop what it lacks. The caller
+// names the epoch, so that it is the one whose losses the caller has seen.
+func (s *Service) Accept(ctx context.Context, epoch string) error {
+	number, err := strconv.ParseUint(epoch, 10, 64)
+	if err != nil || number == 0 {
+		return &FieldError{"epoch", state.ErrOtherEpoch}
+	}
+	if _, err = s.propose(ctx, state.Command{Accept: number}); errors.Is(err, state.ErrOtherEpoch) {
+		err = &FieldError{"epoch", err}
+	}
+	return err
+}
+
+// SkipIDs makes sure that no ID below one is issued from now on.
+func (s *Service) SkipIDs(ctx context.Context, below uint64) error {
+	_, err := s.propose(ctx, state.Command{SkipIDs: below})
+	return err
+}

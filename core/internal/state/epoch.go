@@ -1,0 +1,71 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"atajo/internal/shortcode"
+	"atajo/snapshot"
+)
+
+// BeginEpoch starts a new history from the present state, for a store that may
+// lack writes that the cluster once had. No Raft member may be using the store.
+func (s *Store) BeginEpoch(now time.Time) error {
+	head := s.Head()
+	if !head.Initialised() {
+		return errors.New("the store holds no cluster")
+	}
+	if latest := max(time.UnixMilli(head.Ceiling.Time).UnixNano(), int64(head.Origin.Epoch)); now.UnixNano() <= latest {
+		return fmt.Errorf("this machine's clock says %s, but the data is from %s; set the clock first",
+			now.UTC().Format(time.RFC3339), time.Unix(0, latest).UTC().Format(time.RFC3339))
+	}
+	head.Ceiling = head.ceilingAt(now.UnixMilli())
+	if head.Ceiling.ID >= shortcode.Count {
+		return fmt.Errorf("the data is so old that %w since; check this machine's clock", ErrNoIDs)
+	}
+	head.NextID, head.MinID, head.EpochID = head.Ceiling.ID, head.Ceiling.ID, head.Ceiling.ID
+	head.Fork = snapshot.Fork{Epoch: head.Origin.Epoch, Change: head.Position.Change}
+	head.Origin.Epoch = uint64(now.UnixNano())
+	return s.use(func(db *pebble.DB) error {
+		row, err := s.codec.encode(head.meta)
+		if err == nil {
+			err = db.Set(metaKey(), row, pebble.Sync)
+		}
+		if err == nil {
+			s.head.Set(head)
+		}
+		return err
+	})
+}
+
+func (t *txn) accept(epoch uint64) error {
+	if epoch != t.head.Origin.Epoch {
+		return ErrOtherEpoch
+	}
+	t.head.Fork.Accepted = t.head.Fork.Epoch != 0
+	return nil
+}
+
+// Verify reads every row, which checks it against Pebble's checksums, and counts
+// the links against the position.
+func (r *Reader) Verify() error {
+	var links uint64
+	err := r.scan(nil, func(key, value []byte) error {
+		if key[0] != tableLink {
+			return nil
+		}
+		var l Link
+		err := r.codec.decode(value, &l)
+		if !l.Deleted {
+			links++
+		}
+		return err
+	})
+	if err == nil && links != r.Position.Links {
+		err = fmt.Errorf("the store has %d links and should have %d", links, r.Position.Links)
+	}
+	return err
+}

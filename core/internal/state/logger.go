@@ -1,0 +1,30 @@
+package state
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+
+	"atajo/internal/quiet"
+)
+
+type pebbleLogger struct {
+	log     *slog.Logger
+	repeats quiet.Limiter // Pebble retries a failed flush without a pause
+}
+
+func (l *pebbleLogger) Infof(format string, args ...any) {
+	l.log.Debug("pebble: " + fmt.Sprintf(format, args...))
+}
+
+func (l *pebbleLogger) Errorf(format string, args ...any) {
+	if l.repeats.Allow(format) {
+		l.log.Error("pebble: " + fmt.Sprintf(format, args...))
+	}
+}
+
+// Fatalf must not return: Pebble calls it when it can no longer write safely.
+func (l *pebbleLogger) Fatalf(format string, args ...any) {
+	l.log.Error("the store cannot go on; every acknowledged write is safe in the Raft log", "error", fmt.Sprintf(format, args...))
+	os.Exit(1)
+}

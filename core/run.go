@@ -1,0 +1,94 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"net"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"atajo/core/internal/api"
+	"atajo/core/internal/peer"
+	"atajo/internal/listen"
+	"atajo/raftnode"
+)
+
+// Run serves until ctx ends or the node fails. It stops in the order that fails no
+// request: the API drains, then a leader hands over, and only then does the
+// cluster port close, through which the others were forwarding.
+func (c *Core) Run(ctx context.Context) error {
+	apiStage, stopAPI := context.WithCancel(ctx)
+	raftStage, stopRaft := context.WithCancel(context.WithoutCancel(ctx))
+	peerStage, stopPeers := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopAPI()
+	defer stopRaft()
+	defer stopPeers()
+
+	var group errgroup.Group
+	// A part that fails starts the same orderly stop.
+	run := func(part func() error) {
+		group.Go(func() error {
+			err := part()
+			if err != nil {
+				stopAPI()
+			}
+			return err
+		})
+	}
+	admins := &api.API{
+		Service: c.service, Publisher: c.publisher, Metrics: c.metrics(), Started: c.started, Log: c.cfg.Logger,
+	}
+	run(func() error {
+		defer stopRaft()
+		return listen.Serve(apiStage, listen.NewServer(admins.Handler(), c.cfg.Logger), c.cfg.API)
+	})
+	run(func() error {
+		defer stopPeers()
+		return c.node.Run(raftStage)
+	})
+
+	peers := &peer.Server{
+		Node: c.node, Store: c.store, Publisher: c.publisher, Fleet: c.service.Fleet, SkipIDs: c.service.SkipIDs,
+	}
+	for _, listener := range c.peerListeners {
+		server := listen.NewServer(peers.Handler(), c.cfg.Logger)
+		server.BaseContext = func(net.Listener) context.Context { return peerStage } // ends the feeds
+		run(func() error { return listen.Serve(peerStage, server, listener) })
+	}
+	run(func() error { peers.Run(peerStage); return nil })
+
+	run(func() error {
+		if err := c.start(raftStage); err != nil || raftStage.Err() != nil {
+			return err
+		}
+		run(func() error { c.service.Sweep(raftStage); return nil })
+		if c.cfg.Publish != "" {
+			run(func() error { c.publisher.Mirror(peerStage, c.cfg.Publish); return nil })
+		}
+		return c.publisher.Run(peerStage)
+	})
+	return errors.Join(group.Wait(), c.store.Close(), c.lock.Close())
+}
+
+// start waits for a quorum, however long that takes.
+func (c *Core) start(ctx context.Context) error {
+	const pause = 50 * time.Millisecond
+	for ctx.Err() == nil {
+		err := c.service.Start(ctx, c.cfg.AdminKey, c.home)
+		if errors.Is(err, raftnode.ErrNoQuorum) || errors.Is(err, raftnode.ErrUnknownOutcome) {
+			time.Sleep(pause)
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		close(c.started)
+		if c.cfg.OnStart != nil {
+			_, err := c.service.Authenticate(c.cfg.AdminKey)
+			c.cfg.OnStart(Started{AdminKeyWorks: err == nil})
+		}
+		break
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package replica
+
+import (
+	"errors"
+	"fmt"
+
+	"atajo/edge/internal/view"
+	"atajo/internal/wire"
+	"atajo/snapshot"
+)
+
+var (
+	errForeign = errors.New("wrong cluster ID")
+	errHeld    = errors.New("the core was restored from data that is older than this edge's")
+)
+
+// hold is why the edge does not follow an epoch.
+type hold struct {
+	epoch  uint64
+	losses wire.Losses
+}
+
+func (h *hold) err() error {
+	return fmt.Errorf(`%w; following it would lose %d links, revive %d and revert %d, so the edge keeps what it has until "atajo cluster accept"`,
+		errHeld, h.losses.Lost, h.losses.Revived, h.losses.Reverted)
+}
+
+// admit says, before anything is downloaded, why the edge must not leave its
+// history for a manifest's.
+func (r *Replica) admit(offered snapshot.Manifest) error {
+	ours, theirs := r.point.Get().Origin, offered.Origin
+	if h := r.held.Load(); h != nil && h.epoch == theirs.Epoch && !offered.Fork.Accepted {
+		return h.err()
+	}
+	switch {
+	case !r.limits.KeepHistory || ours == snapshot.Origin{}:
+		return nil
+	case ours.Cluster != theirs.Cluster:
+		return fmt.Errorf("%w: the edge has the links of cluster %s, and the core is of cluster %s; to follow that one, empty the edge's data folder",
+			errForeign, ours.Cluster, theirs.Cluster)
+	case theirs.Epoch < ours.Epoch:
+		return fmt.Errorf("%w: the core is of epoch %d, which a restore has replaced with %d", errForeign, theirs.Epoch, ours.Epoch)
+	}
+	return nil
+}
+
+// weigh holds the edge back if the view of a new epoch would undo something that
+// visitors have seen, and no admin has accepted that.
+func (r *Replica) weigh(offered snapshot.Manifest, next *view.View) error {
+	at, fork := r.point.Get(), offered.Fork
+	if at.Origin.Cluster != offered.Origin.Cluster || at.Origin.Epoch >= offered.Origin.Epoch || fork.Accepted {
+		return nil
+	}
+	var shared uint64 // unknown, unless the new epoch comes straight from ours
+	if fork.Epoch == at.Origin.Epoch {
+		shared = fork.Change
+	}
+	var l losses
+	if err := view.Compare(view.Detached(r.copy.segments, r.copy.overlay), next, r.copy.manifest, shared, l.add); err != nil {
+		return err
+	}
+	if l.Lost+l.Revived+l.Reverted == 0 {
+		return nil
+	}
+	l.Links = append(l.revived, l.Links...)
+	l.Links = l.Links[:min(len(l.Links), wire.MaxLosses)]
+	h := &hold{offered.Origin.Epoch, l.Losses}
+	r.held.Store(h)
+	return h.err()
+}
+
+// losses keeps revived links apart, so that a takedown is never crowded out of the list.
+type losses struct {
+	wire.Losses
+	revived []wire.Loss
+}
+
+func (l *losses) add(d view.Difference) {
+	const longestURL = 1000
+	list, loss, url := &l.Links, wire.Loss{Domain: d.Domain, Code: d.Slug}, d.Before.URL
+	switch wasOff, isOff := d.Before.Deleted || d.Before.Disabled, d.After.Deleted || d.After.Disabled; {
+	case wasOff && !isOff:
+		list, loss.Effect, url = &l.revived, "revived", d.After.URL
+		l.Revived++
+	case d.Before.Deleted:
+		return
+	case d.After.Deleted:
+		loss.Effect = "lost"
+		l.Lost++
+	default:
+		loss.Effect = "reverted"
+		l.Reverted++
+	}
+	if len(*list) < wire.MaxLosses {
+		loss.LongURL = string(url[:min(len(url), longestURL)])
+		*list = append(*list, loss)
+	}
+}

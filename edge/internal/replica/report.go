@@ -1,0 +1,37 @@
+package replica
+
+import (
+	"context"
+	"time"
+
+	"atajo/internal/wire"
+)
+
+const (
+	reportRetry    = 400 * time.Millisecond
+	farewellWait   = 500 * time.Millisecond
+	awaitedTimeout = time.Second
+)
+
+// Report tells one core node where the edge stands until ctx ends, and then that
+// it is leaving. The node paces it, by holding each reply back.
+func (r *Replica) Report(ctx context.Context, core *wire.Client, instance string) {
+	for ctx.Err() == nil {
+		report := wire.Report{Instance: instance, At: r.point.Get(), IDsBelow: r.idsBelow.Load()}
+		if h := r.held.Load(); h != nil {
+			report.Held = &h.losses
+		}
+		reply, err := core.Report(ctx, report)
+		pause, done := awaitedTimeout, func(at wire.Point) bool { return at.Position.Change >= reply.Awaited }
+		if err != nil { // the feed's own failure says why
+			pause, done = reportRetry, func(wire.Point) bool { return false }
+		}
+		waiting, cancel := context.WithTimeout(ctx, pause)
+		_, _ = r.point.Wait(waiting, done)
+		cancel()
+	}
+	farewell, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewellWait)
+	defer cancel()
+	// A node that misses this finds the edge gone a few seconds later.
+	_, _ = core.Report(farewell, wire.Report{Instance: instance, At: r.point.Get(), Leaving: true})
+}

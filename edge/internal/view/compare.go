@@ -1,0 +1,69 @@
+package view
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+
+	"atajo/internal/link"
+	"atajo/snapshot"
+)
+
+// Difference is a link whose record is not the same in two views.
+type Difference struct {
+	Domain, Slug string
+	Before       link.Record
+	After        link.Record // a tombstone if the other view has no record
+}
+
+// Detached returns a view that is not current, for Compare.
+func Detached(segments *Segments, overlay *Overlay) *View {
+	return &View{Overlay: overlay, segments: segments}
+}
+
+// Compare shows visit each link that before, whose manifest is m, may have changed
+// since a change number and that after has otherwise. Neither view may be in the
+// middle of Apply, and visit must not keep the records.
+func Compare(before, after *View, m snapshot.Manifest, since uint64, visit func(Difference)) error {
+	var ours, theirs Lookup
+	compare := func(id uint64) error {
+		was, found, err := ours.byID(before, id)
+		if !found {
+			return err
+		}
+		is, found, err := theirs.byID(after, id)
+		if err != nil || found && bytes.Equal(was.Append(nil), is.Append(nil)) {
+			return err
+		}
+		is.Deleted = is.Deleted || !found
+		d := Difference{Domain: before.Overlay.domainName(was.Domain), Slug: before.Overlay.key().Code(id), Before: was, After: is}
+		if was.NoCode {
+			d.Slug = cmp.Or(string(was.Alias), string(is.Alias))
+		}
+		visit(d)
+		return nil
+	}
+	for change := range before.Overlay.Changes() {
+		if change.Kind == link.KindRecord && change.Number > since {
+			if err := compare(change.ID); err != nil {
+				return err
+			}
+		}
+	}
+	for _, s := range m.Links {
+		for id := s.First; s.Through > since && id < snapshot.RangeEnd(s.First); id++ {
+			if _, recent := before.Overlay.record(id); !recent {
+				if err := compare(id); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (o *Overlay) domainName(id uint32) string {
+	var domain link.Domain
+	_ = json.Unmarshal(o.settings[setting{link.KindDomain, uint64(id)}].value, &domain) // Apply has read it once
+	return domain.Name
+}

@@ -1,0 +1,65 @@
+package admin
+
+import (
+	"time"
+
+	"atajo/internal/wire"
+)
+
+// Cluster is the cluster as one core node sees it.
+type Cluster struct {
+	ID      string   `json:"id"`
+	Epoch   string   `json:"epoch" doc:"Changes with each restore or recovery"`
+	Leader  string   `json:"leader" doc:"The leader's --id; empty while there is none"`
+	Change  uint64   `json:"change" doc:"The latest change that this node has"`
+	Links   uint64   `json:"links"`
+	Cores   []Core   `json:"cores" nullable:"false"`
+	Edges   []Edge   `json:"edges" nullable:"false"`
+	Revoked []string `json:"revokedTokens" nullable:"false"`
+}
+
+// Core is a core node.
+type Core struct {
+	ID        string `json:"id"`
+	Address   string `json:"address"`
+	Voter     bool   `json:"voter" doc:"False while it catches up"`
+	Reachable bool   `json:"reachable"`
+	Applied   uint64 `json:"applied" doc:"Its place in the Raft log"`
+}
+
+// The states of an edge.
+const (
+	EdgeLive     = "live"
+	EdgeStarting = "starting" // it has no links yet
+	EdgeHeld     = "held"     // it is ahead of a restored core
+	EdgeForeign  = "foreign"  // its links are of another cluster
+	EdgeStopped  = "stopped"
+	EdgeLost     = "lost" // it has stopped reporting
+)
+
+// Edge is an edge that has reported in the last hour.
+type Edge struct {
+	Name     string       `json:"name" doc:"The name of its token"`
+	Instance string       `json:"instance" doc:"Its host and listener"`
+	State    string       `json:"state" enum:"live,starting,held,foreign,stopped,lost"`
+	Change   uint64       `json:"change" doc:"The latest change that it has reported"`
+	Links    uint64       `json:"links"`
+	SeenAt   time.Time    `json:"seenAt"`
+	Losses   *wire.Losses `json:"losses,omitempty" doc:"What a held edge would undo by following the core"`
+}
+
+// Reached says that every live edge has a change.
+type Reached struct {
+	Change uint64 `json:"change"`
+	Edges  []Edge `json:"edges" nullable:"false" doc:"The live edges"`
+}
+
+// Transfer asks for another leader.
+type Transfer struct {
+	To string `json:"to,omitempty" doc:"A core node's --id; any other node if absent"`
+}
+
+// Acceptance lets held edges follow a restored core.
+type Acceptance struct {
+	Epoch string `json:"epoch" doc:"The epoch of GET /api/v1/cluster, whose held edges show what is undone"`
+}

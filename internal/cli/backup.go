@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"atajo/core"
+	"atajo/internal/disk"
+)
+
+type backupCommand struct {
+	File string `arg:"" help:"Where to save it. An old file is replaced only by a verified new one."`
+	clientFlags
+}
+
+func (b *backupCommand) Run(ctx context.Context, c console) error {
+	folder := filepath.Dir(b.File)
+	draft, err := disk.NewDraft(folder)
+	if err != nil {
+		return fmt.Errorf("cannot write in %s: %w", folder, errors.Unwrap(err))
+	}
+	defer draft.Discard()
+	response, err := b.send(ctx, http.MethodGet, "/backup", nil)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	size, err := io.Copy(draft, response.Body)
+	if err != nil {
+		return fmt.Errorf("the backup broke off after %d bytes: %w", size, err)
+	}
+	contents, err := core.VerifyBackup(io.NewSectionReader(draft, 0, size), folder)
+	if err != nil {
+		return fmt.Errorf("the backup failed its check: %w", err)
+	}
+	if err := draft.Commit(filepath.Base(b.File)); err != nil {
+		return err
+	}
+	return c.print(b.JSON, contents, func(w io.Writer) {
+		fmt.Fprintf(w, "Saved and verified %s: %d links at change %d, in %d bytes.\n", b.File, contents.Links, contents.Change, size)
+	})
+}
+
+const afterNewEpoch = `
+Start this node with "atajo serve" or "atajo core". Other core nodes join it with empty data folders.
+Edges that are ahead of it keep what they have until "atajo cluster accept".`
+
+type restoreCommand struct {
+	File  string `arg:"" help:"A file from \"atajo backup\"."`
+	Check bool   `help:"Only check the file."`
+	JSON  bool   `help:"Print JSON."`
+	dataFlag
+}
+
+func (r *restoreCommand) Run(c console) error {
+	f, err := os.Open(r.File)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	var contents core.Contents
+	outcome := "%[1]s is intact: %[3]d links at change %[4]d.\n"
+	if r.Check {
+		contents, err = core.VerifyBackup(f, "")
+	} else {
+		outcome = "Restored %[3]d links, at change %[4]d, from %[1]s into %[2]s.\n" + afterNewEpoch + "\n"
+		err = r.withData(func(*closers) (err error) {
+			contents, err = core.Restore(f, coreFolder(r.Data))
+			return err
+		})
+	}
+	if errors.Is(err, os.ErrExist) {
+		return fmt.Errorf("%s already holds a core node; move it away, or choose another folder with --data", r.Data)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.File, err)
+	}
+	return c.print(r.JSON, contents, func(w io.Writer) { fmt.Fprintf(w, outcome, r.File, r.Data, contents.Links, contents.Change) })
+}
+
+type recoverCommand struct {
+	Yes  bool `help:"Confirm that the other core nodes are gone for good."`
+	JSON bool `help:"Print JSON."`
+	dataFlag
+}
+
+func (r *recoverCommand) Run(c console) error {
+	if !r.Yes {
+		return errors.New("this loses any write that only the other core nodes had, and they can never rejoin with their data; if they are gone for good, add --yes")
+	}
+	return r.withData(func(*closers) error {
+		contents, err := core.Recover(coreFolder(r.Data))
+		if err != nil {
+			return err
+		}
+		return c.print(r.JSON, contents, func(w io.Writer) {
+			fmt.Fprintf(w, "Recovered %d links, at change %d, in %s.\n%s\n", contents.Links, contents.Change, r.Data, afterNewEpoch)
+		})
+	})
+}

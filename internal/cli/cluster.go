@@ -1,0 +1,199 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"atajo/internal/admin"
+)
+
+type clusterCommand struct {
+	Status   statusCommand   `cmd:"" default:"withargs" help:"Show the core nodes and edges."`
+	Wait     waitCommand     `cmd:"" help:"Wait until every live edge has every change so far."`
+	Transfer transferCommand `cmd:"" help:"Make another core node the leader."`
+	Remove   removeCommand   `cmd:"" help:"Remove a core node for good."`
+	Revoke   revokeCommand   `cmd:"" help:"Revoke an edge's token for good."`
+	Recover  recoverCommand  `cmd:"" help:"Make a stopped node a cluster of its own, after the others are lost."`
+	Accept   acceptCommand   `cmd:"" help:"Show what a restore would undo on the edges, and allow it."`
+}
+
+func (f clientFlags) cluster(ctx context.Context) (cluster admin.Cluster, err error) {
+	err = f.call(ctx, http.MethodGet, "/cluster", nil, &cluster)
+	return cluster, err
+}
+
+// done prints the outcome of a command whose route has no reply.
+func (f clientFlags) done(c console, key, value, forPeople string) error {
+	return c.print(f.JSON, map[string]string{key: value}, func(w io.Writer) { fmt.Fprintln(w, plain(forPeople)) })
+}
+
+type statusCommand struct{ clientFlags }
+
+func (s *statusCommand) Run(ctx context.Context, c console) error {
+	cluster, err := s.cluster(ctx)
+	if err != nil {
+		return err
+	}
+	return c.print(s.JSON, cluster, func(w io.Writer) { printCluster(w, cluster) })
+}
+
+func printCluster(w io.Writer, cluster admin.Cluster) {
+	fmt.Fprintf(w, "Cluster %s has %d links, at change %d.\n", cluster.ID, cluster.Links, cluster.Change)
+	if cluster.Leader == "" {
+		fmt.Fprintln(w, "This node knows no leader, so writes fail. Edges go on answering.")
+	}
+	fmt.Fprintln(w, "\nCORE\tADDRESS\tSTATE\tLOG")
+	for _, core := range cluster.Cores {
+		state, applied := "follower", fmt.Sprint(core.Applied)
+		switch {
+		case !core.Reachable:
+			state, applied = "unreachable", "-"
+		case core.ID == cluster.Leader:
+			state = "leader"
+		case !core.Voter:
+			state = "catching up"
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", core.ID, cmp.Or(core.Address, "-"), state, applied)
+	}
+	fmt.Fprintln(w, "\nEDGE\tINSTANCE\tSTATE\tCHANGE\tSEEN")
+	for _, edge := range cluster.Edges {
+		fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%s ago\n", edge.Name, plain(edge.Instance), edge.State, edge.Change,
+			max(time.Since(edge.SeenAt), 0).Round(time.Second))
+	}
+	if len(cluster.Revoked) > 0 {
+		fmt.Fprintln(w, "\nRevoked tokens:", strings.Join(cluster.Revoked, ", "))
+	}
+	if len(heldEdges(cluster)) > 0 {
+		fmt.Fprintln(w, "\nA held edge has changes that the restored core lacks. See them with: atajo cluster accept")
+	}
+}
+
+func heldEdges(cluster admin.Cluster) []admin.Edge {
+	return slices.DeleteFunc(slices.Clone(cluster.Edges), func(e admin.Edge) bool { return e.State != admin.EdgeHeld })
+}
+
+type waitCommand struct {
+	Change  uint64        `placeholder:"N" help:"Wait only for this change."`
+	Timeout time.Duration `default:"10s" help:"Fail after this long."`
+	clientFlags
+}
+
+func (cmd *waitCommand) Run(ctx context.Context, c console) error {
+	var reached admin.Reached
+	path := fmt.Sprintf("/cluster/wait?change=%d&timeoutSeconds=%d", cmd.Change, max(cmd.Timeout/time.Second, 1))
+	if err := cmd.call(ctx, http.MethodGet, path, nil, &reached); err != nil {
+		return err
+	}
+	return c.print(cmd.JSON, reached, func(w io.Writer) {
+		fmt.Fprintf(w, "Every live edge (%d) has change %d.\n", len(reached.Edges), reached.Change)
+	})
+}
+
+// waitFlag makes a change of a link a takedown.
+type waitFlag struct {
+	Wait bool `help:"Return only once every live edge has the change."`
+}
+
+func (w waitFlag) await(ctx context.Context, client clientFlags) error {
+	if !w.Wait {
+		return nil
+	}
+	if err := client.call(ctx, http.MethodGet, "/cluster/wait", nil, nil); err != nil {
+		return fmt.Errorf("the change is made, but %w", err)
+	}
+	return nil
+}
+
+type transferCommand struct {
+	To string `arg:"" optional:"" help:"The ID of the new leader (default: any other node)."`
+	clientFlags
+}
+
+func (t *transferCommand) Run(ctx context.Context, c console) error {
+	if err := t.call(ctx, http.MethodPost, "/cluster/transfer", admin.Transfer{To: t.To}, nil); err != nil {
+		return err
+	}
+	cluster, err := t.cluster(ctx)
+	if err != nil {
+		return err
+	}
+	return t.done(c, "leader", cluster.Leader, "The leader is "+cluster.Leader+".")
+}
+
+type removeCommand struct {
+	ID string `arg:"" help:"The node's ID."`
+	clientFlags
+}
+
+func (r *removeCommand) Run(ctx context.Context, c console) error {
+	if err := r.call(ctx, http.MethodDelete, "/cluster/cores/"+url.PathEscape(r.ID), nil, nil); err != nil {
+		return err
+	}
+	return r.done(c, "removed", r.ID, "Removed "+r.ID+". It can join again only with an empty data folder.")
+}
+
+type revokeCommand struct {
+	Name string `arg:"" help:"The name that the token was made with."`
+	clientFlags
+}
+
+func (r *revokeCommand) Run(ctx context.Context, c console) error {
+	if err := r.call(ctx, http.MethodDelete, "/cluster/tokens/"+url.PathEscape(r.Name), nil, nil); err != nil {
+		return err
+	}
+	return r.done(c, "revoked", r.Name, "Revoked every token named "+r.Name+". An edge that had one keeps its links, but gets no more changes.")
+}
+
+type acceptCommand struct {
+	Yes bool `help:"Let the edges undo what is listed."`
+	clientFlags
+}
+
+func (a *acceptCommand) Run(ctx context.Context, c console) error {
+	cluster, err := a.cluster(ctx)
+	if err != nil {
+		return err
+	}
+	held := heldEdges(cluster)
+	if a.Yes {
+		if err := a.call(ctx, http.MethodPost, "/cluster/accept", admin.Acceptance{Epoch: cluster.Epoch}, nil); err != nil {
+			return err
+		}
+	}
+	err = c.print(a.JSON, map[string]any{"accepted": a.Yes, "edges": held}, func(w io.Writer) {
+		printLosses(w, held)
+		if a.Yes {
+			fmt.Fprintln(w, "Accepted. Every edge now follows the restored core.")
+		} else if len(held) == 0 {
+			fmt.Fprintln(w, "No edge that reports to this node is held.")
+		}
+	})
+	if err == nil && !a.Yes && len(held) > 0 {
+		return errors.New("nothing is accepted yet; redo on the core what must stay, then add --yes")
+	}
+	return err
+}
+
+// printLosses lists each link once, however many edges would undo it.
+func printLosses(w io.Writer, held []admin.Edge) {
+	var rows []string
+	for _, edge := range held {
+		l := edge.Losses
+		fmt.Fprintf(w, "Edge %s would lose %d links, revive %d and revert %d.\n", edge.Name, l.Lost, l.Revived, l.Reverted)
+		for _, loss := range l.Links {
+			rows = append(rows, fmt.Sprintf("%s\t%s\t%s", plain(loss.Effect), plain(loss.Domain+"/"+loss.Code), plain(loss.LongURL)))
+		}
+	}
+	slices.Sort(rows)
+	if len(rows) > 0 {
+		fmt.Fprintf(w, "\nEFFECT\tLINK\tDESTINATION\n%s\n\n", strings.Join(slices.Compact(rows), "\n"))
+	}
+}

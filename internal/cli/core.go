@@ -1,0 +1,177 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"atajo/core"
+	"atajo/internal/trust"
+)
+
+// coreFolder is where a data folder keeps its core node, under any command.
+func coreFolder(data string) string { return filepath.Join(data, "core") }
+
+// coreFlags are those of a core node, alone or inside serve.
+type coreFlags struct {
+	ID        string `placeholder:"NAME" help:"This node's name in the cluster (default: the host name, or \"local\" for serve)."`
+	APIListen string `default:"127.0.0.1:8081" placeholder:"ADDR" help:"Address of the admin API (default: ${default})."`
+	BaseURL   string `placeholder:"URL" help:"How short links begin, such as https://go.example.com (default for serve: the address for visitors)."`
+
+	ClusterListen   string   `placeholder:"ADDR" help:"Address for other core nodes and edges. Without it, serve stays alone."`
+	Advertise       string   `placeholder:"ADDR" help:"Where the other core nodes reach this one (default: from --cluster-listen)."`
+	Join            []string `placeholder:"ADDR" help:"Cluster addresses of the core nodes; this one's may be among them."`
+	BootstrapExpect uint8    `placeholder:"N" help:"Found a cluster when this many nodes are there and none has one."`
+	Publish         string   `placeholder:"DIR" help:"Keep the links in this folder too, for edges that cannot reach the core."`
+
+	AllowScheme  []string `placeholder:"SCHEME" help:"Allow destinations with this scheme too."`
+	ReservedSlug []string `placeholder:"SLUG" help:"Refuse this alias."`
+}
+
+// coreNode is a core that is ready to Run.
+type coreNode struct {
+	*core.Core
+	api     string
+	cluster string // its cluster address, if it has one
+	// started yields, once, the admin key if this is the one time to show it, or "".
+	started <-chan string
+}
+
+// open makes a core node. It adds what must be closed afterwards to held.
+func (f coreFlags) open(ctx context.Context, data string, log *slog.Logger, held *closers) (coreNode, error) {
+	givenKey, err := strongSecret("ATAJO_ADMIN_KEY")
+	if err != nil {
+		return coreNode{}, err
+	}
+	if err := trust.CheckName(f.ID); err != nil {
+		return coreNode{}, fmt.Errorf("--id: %w", err)
+	}
+	cfg := core.Config{
+		ID: f.ID, Dir: coreFolder(data), BaseURL: f.BaseURL, Publish: f.Publish,
+		AdminKey: cmp.Or(givenKey, newKey()), LocalKey: newKey(),
+		AllowSchemes: f.AllowScheme, ReservedSlugs: f.ReservedSlug, Logger: log,
+	}
+	if cfg.API, err = held.listen(ctx, "api-listen", f.APIListen); err != nil {
+		return coreNode{}, err
+	}
+	if err := f.openCluster(ctx, data, &cfg, held); err != nil {
+		return coreNode{}, err
+	}
+	local := localAccess{API: localURL(cfg.API), Key: cfg.LocalKey}
+	if err := local.write(data); err != nil {
+		return coreNode{}, err
+	}
+	held.add(func() error { return os.Remove(filepath.Join(data, localAccessFile)) })
+
+	started := make(chan string, 1)
+	cfg.OnStart = func(how core.Started) {
+		if givenKey != "" && !how.AdminKeyWorks {
+			log.Warn("ATAJO_ADMIN_KEY is ignored: the cluster got its admin key at its first start")
+		}
+		if givenKey == "" && how.AdminKeyWorks {
+			started <- cfg.AdminKey
+		}
+		close(started)
+	}
+	node, err := core.New(cfg)
+	return coreNode{Core: node, api: local.API, cluster: cfg.Advertise, started: started}, err
+}
+
+func (f coreFlags) openCluster(ctx context.Context, data string, cfg *core.Config, held *closers) (err error) {
+	if f.ClusterListen == "" {
+		if len(f.Join) > 0 || f.BootstrapExpect > 1 {
+			return errors.New("a node of a cluster needs --cluster-listen")
+		}
+		return nil
+	}
+	if err := errors.Join(checkAddresses("join", f.Join...), checkAddresses("advertise", f.Advertise)); err != nil {
+		return err
+	}
+	if cfg.Secret, err = clusterSecret(data); err != nil {
+		return err
+	}
+	if cfg.Cluster, err = held.listen(ctx, "cluster-listen", f.ClusterListen); err != nil {
+		return err
+	}
+	cfg.Join, cfg.BootstrapExpect = f.Join, int(f.BootstrapExpect)
+	if cfg.Advertise = f.Advertise; cfg.Advertise == "" {
+		host, port, _ := net.SplitHostPort(cfg.Cluster.Addr().String())
+		if net.ParseIP(host).IsUnspecified() {
+			host = ownHost(f.Join)
+		}
+		cfg.Advertise = net.JoinHostPort(host, port)
+	}
+	return nil
+}
+
+// ownHost returns the address from which this machine reaches its peers, or else
+// its name. Connecting a UDP socket picks the route and sends nothing.
+func ownHost(peers []string) string {
+	host, _ := os.Hostname()
+	for _, peer := range peers {
+		if conn, err := net.Dial("udp", peer); err == nil {
+			host, _, _ = net.SplitHostPort(conn.LocalAddr().String())
+			if _ = conn.Close(); !net.ParseIP(host).IsLoopback() {
+				break
+			}
+		}
+	}
+	return host
+}
+
+// newKey returns a secret of 256 random bits. Its prefix lets scanners find it.
+func newKey() string { return "atajo_" + strings.ToLower(rand.Text()+rand.Text()) }
+
+func printAdminKey(w io.Writer, key string) {
+	if key != "" {
+		fmt.Fprintf(w, "  Admin key    %s  (shown only this once)\n", key)
+	}
+}
+
+type coreCommand struct {
+	serverFlags
+	coreFlags
+}
+
+func (*coreCommand) Help() string {
+	return "Every core node needs the same ATAJO_CLUSTER_SECRET, of 32 characters or more. " + adminKeyHelp
+}
+
+const adminKeyHelp = "The first start shows the admin key, unless ATAJO_ADMIN_KEY or ATAJO_ADMIN_KEY_FILE gives one."
+
+func (cmd *coreCommand) Run(ctx context.Context, c console) error {
+	_, err := os.Stat(coreFolder(cmd.Data))
+	switch {
+	case cmd.BaseURL == "":
+		return errors.New("give --base-url, which is how short links begin, such as https://go.example.com")
+	case cmd.ClusterListen == "":
+		return errors.New("give --cluster-listen, the address for other core nodes and edges, such as :8082")
+	case err != nil && len(cmd.Join) == 0 && cmd.BootstrapExpect == 0:
+		return errors.New("give --join to join a cluster, or --bootstrap-expect to found one")
+	}
+	host, _ := os.Hostname()
+	cmd.ID = cmp.Or(cmd.ID, host)
+
+	return cmd.withData(func(held *closers) error {
+		node, err := cmd.open(ctx, cmd.Data, cmd.logger(c), held)
+		if err != nil {
+			return err
+		}
+		return runAnnouncing(ctx, node.Run, func(stopped <-chan struct{}) {
+			if key, ok := receive(node.started, stopped); ok {
+				var banner strings.Builder
+				fmt.Fprintf(&banner, "Core node %s is running.\n\n  Admin API    %s\n  Cluster      %s\n", cmd.ID, node.api, node.cluster)
+				printAdminKey(&banner, key)
+				fmt.Fprintln(c.out, banner.String())
+			}
+		})
+	})
+}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"atajo/internal/disk"
+	"atajo/internal/trust"
+)
+
+// secretFile is where serve keeps the cluster secret that it made for itself.
+const secretFile = "cluster-secret"
+
+var errNoSecret = errors.New("set ATAJO_CLUSTER_SECRET to the secret that every core node has; make one with: openssl rand -hex 32")
+
+// clusterSecret returns the operator's secret, or else that of a data folder.
+func clusterSecret(data string) (string, error) {
+	if value, err := strongSecret("ATAJO_CLUSTER_SECRET"); value != "" || err != nil {
+		return value, err
+	}
+	value, err := readText(filepath.Join(data, secretFile))
+	if errors.Is(err, os.ErrNotExist) {
+		return "", errNoSecret
+	}
+	return strings.TrimSpace(value), err
+}
+
+func ensureClusterSecret(data string) error {
+	_, err := clusterSecret(data)
+	if errors.Is(err, errNoSecret) {
+		return disk.WriteFile(filepath.Join(data, secretFile), []byte(newKey()+"\n"))
+	}
+	return err
+}
+
+type tokenCommand struct {
+	Name string `arg:"" help:"A name for the edge, by which the token can be revoked."`
+	JSON bool   `help:"Print JSON."`
+	dataFlag
+}
+
+func (*tokenCommand) Help() string {
+	return "The secret is ATAJO_CLUSTER_SECRET or, without that, the one that serve made in the data folder."
+}
+
+func (t *tokenCommand) Run(c console) error {
+	secret, err := clusterSecret(t.Data)
+	if err != nil {
+		return err
+	}
+	identity, err := trust.Issue(secret, trust.Peer{Role: trust.Follower, Name: t.Name})
+	if err != nil {
+		return err
+	}
+	token := identity.Token()
+	return c.print(t.JSON, map[string]string{"name": t.Name, "token": token}, func(w io.Writer) { fmt.Fprintln(w, token) })
+}

@@ -1,0 +1,87 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"sync/atomic"
+
+	"atajo/snapshot"
+)
+
+// Cores talks to one core node at a time, and moves on to the next when that one
+// fails or its feed ends. Its methods are those of [Client].
+type Cores struct {
+	clients []*Client
+	turn    atomic.Uint64
+}
+
+// NewCores starts at a random node, which spreads edges over them.
+func NewCores(clients []*Client) *Cores {
+	c := &Cores{clients: clients}
+	c.turn.Store(rand.Uint64N(uint64(len(clients))))
+	return c
+}
+
+func (c *Cores) client(turn uint64) *Client { return c.clients[turn%uint64(len(c.clients))] }
+
+// leave moves on once, however many calls found the same node failing.
+func (c *Cores) leave(turn uint64) { c.turn.CompareAndSwap(turn, turn+1) }
+
+func onCurrent[T any](c *Cores, call func(*Client, uint64) (T, error)) (T, error) {
+	turn := c.turn.Load()
+	result, err := call(c.client(turn), turn)
+	// These are answers, and the same node's manifest is the way on from them.
+	if err != nil && !errors.Is(err, ErrRetired) && !errors.Is(err, ErrTrimmed) && !errors.Is(err, ErrDiverged) {
+		c.leave(turn)
+	}
+	return result, err
+}
+
+// Manifest returns the current node's manifest.
+func (c *Cores) Manifest(ctx context.Context) (snapshot.Manifest, error) {
+	return onCurrent(c, func(client *Client, _ uint64) (snapshot.Manifest, error) { return client.Manifest(ctx) })
+}
+
+// File returns a file of the current node's manifest.
+func (c *Cores) File(ctx context.Context, name string, offset int64) (io.ReadCloser, error) {
+	return onCurrent(c, func(client *Client, _ uint64) (io.ReadCloser, error) { return client.File(ctx, name, offset) })
+}
+
+// Feed returns the current node's feed.
+func (c *Cores) Feed(ctx context.Context, after Point) (io.ReadCloser, error) {
+	return onCurrent(c, func(client *Client, turn uint64) (io.ReadCloser, error) {
+		feed, err := client.Feed(ctx, after)
+		if err != nil {
+			return nil, err
+		}
+		return closeHook{feed, func() { c.leave(turn) }}, nil
+	})
+}
+
+// Tip returns the end of the current node's feed.
+func (c *Cores) Tip(ctx context.Context) (Point, error) {
+	return onCurrent(c, func(client *Client, _ uint64) (Point, error) { return client.Tip(ctx) })
+}
+
+// Latest asks each node in turn until one answers.
+func (c *Cores) Latest(ctx context.Context) (latest Point, err error) {
+	turn := c.turn.Load()
+	for i := range uint64(len(c.clients)) {
+		if latest, err = c.client(turn + i).Latest(ctx); err == nil {
+			break
+		}
+	}
+	return latest, err
+}
+
+type closeHook struct {
+	io.ReadCloser
+	closed func()
+}
+
+func (h closeHook) Close() error {
+	h.closed()
+	return h.ReadCloser.Close()
+}

@@ -1,0 +1,40 @@
+package wire
+
+// Report is what an edge tells every core node, about once a second. Each node
+// keeps its own list, so any of them can answer for the fleet.
+type Report struct {
+	// Instance tells apart edges that share a token: the host and its listener.
+	Instance string `json:"instance"`
+	At       Point  `json:"at"`
+	// IDsBelow is more than every link ID that the edge has.
+	IDsBelow uint64 `json:"idsBelow"`
+	// Held is set while the edge is ahead of a restored core and does not follow it.
+	Held    *Losses `json:"held,omitempty"`
+	Leaving bool    `json:"leaving,omitempty"`
+}
+
+// Reply answers a Report.
+type Reply struct {
+	// Awaited is a change that someone waits for. The edge reports again as soon
+	// as it has it.
+	Awaited uint64 `json:"awaited,omitempty"`
+}
+
+// MaxLosses is the most links that Losses lists.
+const MaxLosses = 500
+
+// Losses is what an edge would undo by following a restored core.
+type Losses struct {
+	Lost     uint64 `json:"lost" doc:"Links that would stop working"`
+	Revived  uint64 `json:"revived" doc:"Deleted or disabled links that would work again"`
+	Reverted uint64 `json:"reverted" doc:"Links that would lose an edit"`
+	Links    []Loss `json:"links" doc:"Up to 500 of them, the revived ones first"`
+}
+
+// Loss is one link of Losses.
+type Loss struct {
+	Effect  string `json:"effect" enum:"lost,revived,reverted"`
+	Domain  string `json:"domain"`
+	Code    string `json:"code"`
+	LongURL string `json:"longUrl" doc:"Where it leads on the edge now, or where a revived link would; cut at 1,000 bytes"`
+}

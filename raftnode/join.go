@@ -1,0 +1,162 @@
+package raftnode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/raft"
+)
+
+const joinInterval = 200 * time.Millisecond
+
+// belong works, for as long as the member runs, towards its being a voter under
+// its present name and address. It returns an error when that can never be.
+func (n *Node) belong(ctx context.Context) error {
+	for started := time.Now(); ; {
+		err := n.seekPlace(ctx, time.Since(started))
+		if errors.Is(err, ErrRemoved) || errors.Is(err, errNameInUse) {
+			return err
+		}
+		// Nodes of a cluster are seldom started at the same instant.
+		if err != nil && ctx.Err() == nil && time.Since(started) > time.Second && n.complaints.Allow(err.Error()) {
+			n.log.Warn("this node has not found its place in the cluster", "reason", err)
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(joinInterval/2 + rand.N(joinInterval)):
+		}
+	}
+}
+
+func (n *Node) seekPlace(ctx context.Context, waited time.Duration) error {
+	voter := raft.Server{Suffrage: raft.Voter, ID: n.self.ID, Address: n.self.raftAddress()}
+	leader := n.leader.Get().peer
+	if leader.ID != "" && slices.Contains(n.servers(), voter) {
+		if _, err := n.updateIdentity(func(id *identity) { id.Voted = true }); err != nil {
+			return err
+		}
+		// A node with a cluster of its own works, but not as its operator meant it to.
+		if waited < 5*time.Second {
+			if _, err := n.survey(ctx); errors.Is(err, errWrongCluster) {
+				return err
+			}
+		}
+		return nil
+	}
+	if leader.ID == "" {
+		others, unreachable := n.survey(ctx)
+		i := slices.IndexFunc(others, func(g greeting) bool { return g.Leader.ID != "" })
+		switch {
+		case i >= 0:
+			leader = others[i].Leader
+		case n.identity().Cluster == "" && !slices.ContainsFunc(others, func(g greeting) bool { return g.Cluster != "" }):
+			return n.found(ctx, others, unreachable, waited)
+		default:
+			return errors.Join(errors.New("there is no leader"), unreachable)
+		}
+	}
+	return n.askToJoin(ctx, leader)
+}
+
+// survey greets every node that this one knows of, and returns the others' replies.
+func (n *Node) survey(ctx context.Context) ([]greeting, error) {
+	addresses := slices.Clone(n.cfg.Join)
+	for _, server := range n.servers() {
+		addresses = append(addresses, n.addressOf(parsePeer(server.Address)))
+	}
+	n.mu.Lock()
+	for _, p := range n.heard {
+		addresses = append(addresses, p.Address)
+	}
+	n.mu.Unlock()
+	slices.Sort(addresses)
+
+	var peers []peer
+	for _, address := range slices.Compact(addresses) {
+		if address != "" && address != n.self.Address {
+			peers = append(peers, peer{Address: address})
+		}
+	}
+	replies, errs := n.helloAll(ctx, peers, "")
+	seen := map[raft.ServerID]bool{"": true, n.self.ID: true}
+	return slices.DeleteFunc(replies, func(g greeting) bool {
+		repeated := seen[g.ID]
+		seen[g.ID] = true
+		return repeated
+	}), errors.Join(errs...)
+}
+
+// found makes a cluster of this member and other new ones, if there are enough.
+// They need do nothing: Raft's first message tells them.
+func (n *Node) found(ctx context.Context, others []greeting, unreachable error, waited time.Duration) error {
+	needed := n.cfg.BootstrapExpect
+	if needed == 0 {
+		return errors.Join(errors.New("none of the nodes to join is in a cluster"), unreachable)
+	}
+	if needed > 1 {
+		needed = max(needed, len(n.cfg.Join)/2+1)
+	}
+	founders := []peer{n.self}
+	for _, other := range others {
+		if other.ID < n.self.ID && waited < pledgeTime {
+			return nil // the lowest ID goes first, which avoids a split of the pledges
+		}
+		if slices.ContainsFunc(founders, func(p peer) bool { return p.Name == other.Name }) {
+			return fmt.Errorf("two nodes are named %q; give each its own ID", other.Name)
+		}
+		founders = append(founders, other.peer)
+	}
+	if len(founders) < needed {
+		return errors.Join(fmt.Errorf("%d of the %d nodes that a new cluster needs are here", len(founders), needed), unreachable)
+	}
+	var members raft.Configuration
+	replies, _ := n.helloAll(ctx, founders, string(n.self.ID)) // one that fails has not pledged
+	for _, reply := range replies {
+		if reply.Pledge == string(n.self.ID) {
+			members.Servers = append(members.Servers, raft.Server{ID: reply.ID, Address: reply.raftAddress()})
+		}
+	}
+	if len(members.Servers) < len(founders) {
+		select { // let the pledges lapse, and whoever tries first after that has them all
+		case <-ctx.Done():
+		case <-time.After(pledgeTime + rand.N(pledgeTime)):
+		}
+		return nil
+	}
+	// The log comes first. If a crash follows, start finds it and names the cluster.
+	if err := wait(ctx, n.raft.BootstrapCluster(members)); err != nil {
+		return err
+	}
+	return n.nameCluster()
+}
+
+// nameCluster completes the founding of a cluster.
+func (n *Node) nameCluster() error {
+	_, err := n.updateIdentity(func(id *identity) {
+		if id.Cluster == "" {
+			id.Cluster = randomID()
+		}
+	})
+	n.campaign()
+	return err
+}
+
+// askToJoin joins without a vote and asks for one after catching up, so that a
+// member that is still copying the state never counts towards a quorum.
+func (n *Node) askToJoin(ctx context.Context, leader peer) error {
+	change := change{Join: &n.self, Returning: n.identity().Voted}
+	if n.leader.Get().ID != "" {
+		change.CaughtUp = n.CatchUp(ctx) == nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, changeTimeout)
+	defer cancel()
+	if err := n.changeAt(ctx, leader, change); !errors.Is(err, errNotLeader) {
+		return err
+	}
+	return nil
+}

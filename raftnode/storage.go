@@ -1,0 +1,44 @@
+package raftnode
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
+	"go.etcd.io/bbolt"
+
+	"atajo/internal/disk"
+	"atajo/raftnode/internal/checkpoints"
+)
+
+// storage is what a member keeps on disk.
+type storage struct {
+	logs      *raftboltdb.BoltStore
+	snapshots *checkpoints.Store
+	fsm       *fsm
+}
+
+func openStorage(dir string, machine StateMachine) (s storage, err error) {
+	if err := os.MkdirAll(dir, disk.DirMode); err != nil {
+		return s, err
+	}
+	s.logs, err = raftboltdb.New(raftboltdb.Options{
+		Path:                    filepath.Join(dir, "log.db"),
+		BoltOptions:             &bbolt.Options{Timeout: time.Second, NoFreelistSync: true, FreelistType: bbolt.FreelistMapType},
+		MsgpackUseNewTimeFormat: true,
+	})
+	if err != nil {
+		return s, fmt.Errorf("open the Raft log in %s: %w", dir, err)
+	}
+	if s.snapshots, err = checkpoints.Open(filepath.Join(dir, "snapshots")); err == nil {
+		s.fsm, err = newFSM(machine, s.snapshots)
+	}
+	// A log whose name a power cut could take back would be no log.
+	if err = errors.Join(err, disk.Sync(dir), disk.Sync(filepath.Dir(dir))); err != nil {
+		return s, errors.Join(err, s.logs.Close())
+	}
+	return s, nil
+}
