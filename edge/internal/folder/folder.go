@@ -56,7 +56,8 @@ func (s *Source) Watch(ctx context.Context, log *slog.Logger) {
 		case <-ctx.Done():
 			return
 		case <-events:
-		case <-overflows:
+		case err := <-overflows:
+			log.Debug("events of the folder were lost", "error", err)
 		case <-ticker.C:
 		}
 		s.changed.Set(struct{}{})
