@@ -2,12 +2,9 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
-	"atajo/internal/corpus"
 	"atajo/internal/rig"
 )
 
@@ -22,16 +19,6 @@ type bench struct {
 }
 
 func (b *bench) open() (err error) {
-	data := os.Getenv(corpus.Variable)
-	if data == "" {
-		return fmt.Errorf("set %s to the folder that holds %s; see CONTRIBUTING.md", corpus.Variable, corpus.URLFile)
-	}
-	if b.urls, err = corpus.ReadLines(filepath.Join(data, corpus.URLFile)); err != nil {
-		return err
-	}
-	if b.links > 0 {
-		b.urls = b.urls[:min(b.links, len(b.urls))]
-	}
 	if b.dir, err = os.MkdirTemp("", "atajo-bench-"); err != nil {
 		return err
 	}

@@ -3,10 +3,12 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"time"
 
 	"atajo/internal/admin"
+	"atajo/internal/corpus"
 )
 
 // naming is how the links of a data set get their slugs.
@@ -23,6 +25,20 @@ type dataset struct {
 	slugs       []string
 	loadTime    time.Duration
 	mappedBytes uint64
+}
+
+func (b *bench) readURLs() (err error) {
+	data := os.Getenv(corpus.Variable)
+	if data == "" {
+		return fmt.Errorf("set %s to the folder that holds %s; see CONTRIBUTING.md", corpus.Variable, corpus.URLFile)
+	}
+	if b.urls, err = corpus.ReadLines(filepath.Join(data, corpus.URLFile)); err != nil {
+		return err
+	}
+	if b.links > 0 {
+		b.urls = b.urls[:min(b.links, len(b.urls))]
+	}
+	return nil
 }
 
 // dataset loads the URLs the first time that a measure asks for them.

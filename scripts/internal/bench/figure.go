@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"text/tabwriter"
+	"time"
 )
 
 // figure is a row of the table.
@@ -17,6 +18,7 @@ type figure struct {
 	note     string
 }
 
+// target is zero for a figure that is only reported.
 type target struct {
 	text string
 	met  func(float64) bool
@@ -26,6 +28,8 @@ func atMost(limit float64) target {
 	return target{fmt.Sprint("at most ", limit), func(value float64) bool { return value <= limit }}
 }
 
+func none() target { return target{"0", func(value float64) bool { return value == 0 }} }
+
 func atLeast(limit float64) target {
 	return target{fmt.Sprint("at least ", limit), func(value float64) bool { return value >= limit }}
 }
@@ -34,14 +38,20 @@ func printFigures(w io.Writer, figures []figure) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "MEASURE\tRESULT\tTARGET\tMET\tNOTE")
 	for _, f := range figures {
-		met := "NO"
-		if f.target.met(f.value) {
+		var met string
+		switch {
+		case f.target.met == nil:
+		case f.target.met(f.value):
 			met = "yes"
+		default:
+			met = "NO"
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", f.name, strconv.FormatFloat(f.value, 'f', f.decimals, 64), f.target.text, met, f.note)
 	}
 	return table.Flush()
 }
+
+func millisecondsSince(t time.Time) float64 { return time.Since(t).Seconds() * 1000 }
 
 // quantile interpolates between the two nearest values.
 func quantile(values []float64, q float64) float64 {

@@ -1,5 +1,6 @@
-// Command bench measures atajo on the real URLs and prints each figure beside its
-// target. It needs Linux, two cores, nginx, wrk and taskset.
+// Command bench measures atajo and prints each figure beside its target. It needs
+// Linux and two cores. The measures of one server also need the real URLs, nginx, wrk
+// and taskset; distant needs root, iproute2, vde-switch and vde-wirefilter.
 //
 // A measure is a file with one function, and a line in measures.
 package main
@@ -17,42 +18,62 @@ import (
 )
 
 type measure struct {
-	name string
-	run  func(context.Context, *bench) ([]figure, error)
+	name  string
+	run   func(context.Context, *bench) ([]figure, error)
+	needs need
 }
+
+type need int
+
+const (
+	nothing need = iota
+	realURLs
+	ownNetwork // which takes root, so the measure runs only when it is named
+)
 
 func measures() []measure {
 	return []measure{
-		{"batch", measureBatch},
-		{"size", measureSize},
-		{"allocations", measureAllocations},
-		{"cpu", measureCPU},
+		{"batch", measureBatch, realURLs},
+		{"size", measureSize, realURLs},
+		{"allocations", measureAllocations, realURLs},
+		{"cpu", measureCPU, realURLs},
+		{"failover", onCluster(measureFailover), nothing},
+		{"handover", onCluster(measureHandover), nothing},
+		{"first-try", onCluster(measureFirstTry), nothing},
+		{"edits", onCluster(measureEdits), nothing},
+		{"creates", onCluster(measureCreates), nothing},
+		{"distant", onCluster(measureDistant), ownNetwork},
 	}
 }
 
 type options struct {
-	links, rounds, seconds int
-	serverCPU, loadCPU     string
+	links, rounds, seconds   int
+	faults, samples, writers int
+	serverCPU, loadCPU       string
 }
 
 func main() {
 	var o options
 	flag.IntVar(&o.links, "links", 0, "use only this many URLs; the targets are for all of them")
 	flag.IntVar(&o.rounds, "rounds", 21, "paired rounds of load")
-	flag.IntVar(&o.seconds, "seconds", 1, "length of a round, for each server")
+	flag.IntVar(&o.seconds, "seconds", 1, "length of a round, for each server; creates runs for ten")
+	flag.IntVar(&o.faults, "faults", 11, "kills of the leader, and handovers of each kind")
+	flag.IntVar(&o.samples, "samples", 1200, "edits, and new links to try at once")
+	flag.IntVar(&o.writers, "writers", 64, "concurrent writers for each core node, in creates")
 	flag.StringVar(&o.serverCPU, "server-cpu", "0", "the core for the server under load")
 	flag.StringVar(&o.loadCPU, "load-cpu", "1", "the core for wrk")
 	flag.Usage = func() {
-		fmt.Fprintf(os.Stderr, "Usage: ATAJO_TESTDATA=DIR scripts/bench [flags] [%s]...\n", strings.Join(names(), "|"))
+		fmt.Fprintf(os.Stderr, "Usage: [ATAJO_TESTDATA=DIR] scripts/bench [flags] [%s]...\n", strings.Join(names(), "|"))
+		fmt.Fprintln(os.Stderr, "The first four need the real URLs. distant needs root, and runs only when named.")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
 	unknown := slices.ContainsFunc(flag.Args(), func(name string) bool { return !slices.Contains(names(), name) })
-	if unknown || o.links < 0 || o.rounds < 1 || o.seconds < 1 {
+	if unknown || o.links < 0 || min(o.rounds, o.seconds, o.faults, o.samples, o.writers) < 1 {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := run(o, flag.Args()); err != nil {
+	if err := run(o, choose(flag.Args())); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
@@ -65,19 +86,36 @@ func names() (all []string) {
 	return all
 }
 
-func run(o options, chosen []string) (err error) {
+func choose(named []string) []measure {
+	return slices.DeleteFunc(measures(), func(m measure) bool {
+		if len(named) == 0 {
+			return m.needs == ownNetwork
+		}
+		return !slices.Contains(named, m.name)
+	})
+}
+
+func run(o options, chosen []measure) (err error) {
+	needed := func(n need) bool { return slices.ContainsFunc(chosen, func(m measure) bool { return m.needs == n }) }
+	if needed(ownNetwork) {
+		if err := leaveHostNetwork(); err != nil {
+			return err
+		}
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	b := &bench{options: o}
 	defer func() { err = errors.Join(err, b.close()) }()
+	if needed(realURLs) {
+		if err := b.readURLs(); err != nil {
+			return err
+		}
+	}
 	if err := b.open(); err != nil {
 		return err
 	}
 	var figures []figure
-	for _, m := range measures() {
-		if len(chosen) > 0 && !slices.Contains(chosen, m.name) {
-			continue
-		}
+	for _, m := range chosen {
 		progress("measuring %s", m.name)
 		more, err := m.run(ctx, b)
 		if err = errors.Join(err, ctx.Err()); err != nil {
@@ -85,7 +123,10 @@ func run(o options, chosen []string) (err error) {
 		}
 		figures = append(figures, more...)
 	}
-	fmt.Printf("\n%d real URLs\n\n", len(b.urls))
+	if needed(realURLs) {
+		fmt.Printf("\n%d real URLs\n", len(b.urls))
+	}
+	fmt.Println()
 	return printFigures(os.Stdout, figures)
 }
 

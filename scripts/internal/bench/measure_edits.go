@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"atajo/internal/rig"
+)
+
+// pollPause leaves the CPU to the nodes. It can only add to a measured time.
+const pollPause = time.Millisecond
+
+func measureEdits(ctx context.Context, c cluster) ([]figure, error) {
+	c.pairEdges()
+	return c.editDelays(ctx, atMost(25))
+}
+
+// editDelays needs paired edges. It edits through each core node in turn, one edit
+// at a time, because a later write would tell followers sooner of the commit.
+func (c cluster) editDelays(ctx context.Context, goal target) (figures []figure, _ error) {
+	leader, err := c.whole()
+	if err != nil {
+		return nil, err
+	}
+	var edited links
+	if err := errors.Join(createOnce(leader, &edited), c.awaitOnEdges(edited)); err != nil {
+		return nil, err
+	}
+	apis, closeAPIs := clientsOf(c.Cores, apiClient)
+	defer closeAPIs()
+	visitors, closeVisitors := clientsOf(c.Edges, edgeClient)
+	defer closeVisitors()
+
+	slug, old := edited.slugs[0], edited.locations[0]
+	delays := make([][]float64, len(visitors))
+	for i := range c.samples {
+		location := newDestination()
+		if err := errors.Join(apis[i%len(apis)].edit(slug, location), ctx.Err()); err != nil {
+			return nil, err
+		}
+		acknowledged := time.Now()
+		if err := errors.Join(together(visitors, func(edge int, v *client) error {
+			err := awaitEdit(v, slug, old, location)
+			delays[edge] = append(delays[edge], millisecondsSince(acknowledged))
+			return err
+		})...); err != nil {
+			return nil, err
+		}
+		old = location
+	}
+
+	last, err := c.Leader()
+	if err != nil {
+		return nil, err
+	}
+	for i, edge := range c.Edges {
+		followed := "a follower"
+		switch {
+		case c.Cores[i] == leader && leader == last:
+			followed = "the leader"
+		case c.Cores[i] == leader || c.Cores[i] == last:
+			followed = "a node that led for a part"
+		}
+		figures = append(figures, figure{
+			name:  fmt.Sprintf("ms from an edit to %s, on %s, p99", edge.Name, followed),
+			value: quantile(delays[i], 0.99), decimals: 1, target: goal,
+			note: fmt.Sprintf("median %.1f, worst %.1f in %d edits", quantile(delays[i], 0.5), quantile(delays[i], 1), c.samples),
+		})
+	}
+	return figures, nil
+}
+
+// awaitEdit fails on any answer but the old location or the new one.
+func awaitEdit(visitor *client, slug, old, location string) error {
+	for deadline := time.Now().Add(rig.Patience); time.Now().Before(deadline); time.Sleep(pollPause) {
+		reply, err := visitor.get(slug)
+		if err != nil {
+			return err
+		}
+		if reply.Header.Get("Location") != old {
+			return reply.RedirectsTo(location)
+		}
+	}
+	return fmt.Errorf("an edit of /%s has not reached %s after %v", slug, visitor.addr, rig.Patience)
+}
