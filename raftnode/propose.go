@@ -24,7 +24,7 @@ var (
 	// ErrNoQuorum means that no leader took the request. Nothing was changed.
 	ErrNoQuorum = errors.New("the cluster has no leader that this node can reach; nothing was changed")
 	// ErrUnknownOutcome means that a command may or may not take effect.
-	ErrUnknownOutcome = errors.New("the leader was lost and the outcome is unknown")
+	ErrUnknownOutcome = errors.New("the outcome is unknown")
 )
 
 // Propose commits a command, through whichever member leads, and returns the state

@@ -193,5 +193,6 @@ func (s *Store) use(f func(*pebble.DB) error) error {
 	if s.db == nil {
 		return ErrUnavailable
 	}
+	defer s.exitOnDiskPanic()
 	return f(s.db)
 }
