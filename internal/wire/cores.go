@@ -29,6 +29,9 @@ func (c *Cores) client(turn uint64) *Client { return c.clients[turn%uint64(len(c
 // leave moves on once, however many calls found the same node failing.
 func (c *Cores) leave(turn uint64) { c.turn.CompareAndSwap(turn, turn+1) }
 
+// Leave moves on from a node whose answers are of no use to the caller.
+func (c *Cores) Leave() { c.turn.Add(1) }
+
 func onCurrent[T any](c *Cores, call func(*Client, uint64) (T, error)) (T, error) {
 	turn := c.turn.Load()
 	result, err := call(c.client(turn), turn)

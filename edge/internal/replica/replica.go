@@ -114,6 +114,9 @@ func (r *Replica) Run(ctx context.Context) {
 			return
 		}
 		need = max(need, needAfter(err))
+		if cores, ok := r.source.(interface{ Leave() }); ok && errors.Is(err, errForeign) {
+			cores.Leave() // the other addresses may be right
+		}
 		if time.Since(started) > 2*longestPause {
 			pause = firstPause
 		}
