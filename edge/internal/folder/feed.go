@@ -2,6 +2,7 @@ package folder
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,10 @@ import (
 	"atajo/snapshot"
 )
 
-var errSuperseded = errors.New("the folder has a newer manifest")
+var errSuperseded = errors.New("the folder has a newer manifest or feed")
+
+// overlap is how much of a feed file is read again to tell that it is still the same.
+const overlap = 64
 
 // Feed returns the changes after a point, as they arrive in the folder.
 func (s *Source) Feed(ctx context.Context, after wire.Point) (io.ReadCloser, error) {
@@ -78,13 +82,16 @@ func (s *Source) relay(ctx context.Context, m snapshot.Manifest, at wire.Point, 
 	return err
 }
 
-// tail reads a manifest's feed file as it grows, until the manifest is replaced.
+// tail reads a manifest's feed file as it grows, until either is replaced.
 // It opens the file for every read, because rsync replaces a file to extend it.
+// A core that restarts writes the file anew, in other frames, and an offset in
+// the old one then means nothing.
 type tail struct {
 	ctx      context.Context
 	source   *Source
 	manifest snapshot.Manifest
 	offset   int64
+	last     []byte // the bytes before offset
 }
 
 func (t *tail) Read(b []byte) (int, error) {
@@ -105,12 +112,20 @@ func (t *tail) Read(b []byte) (int, error) {
 }
 
 func (t *tail) readNow(b []byte) (int, error) {
-	f, err := t.source.File(t.ctx, wire.FeedFile(t.manifest), t.offset)
+	f, err := t.source.File(t.ctx, wire.FeedFile(t.manifest), t.offset-int64(len(t.last)))
 	if err != nil {
 		return 0, err
 	}
 	defer f.Close()
+	again, err := io.ReadAll(io.LimitReader(f, int64(len(t.last))))
+	if err != nil {
+		return 0, err
+	}
+	if !bytes.Equal(again, t.last) {
+		return 0, errSuperseded
+	}
 	n, err := f.Read(b)
-	t.offset += int64(n)
+	again = append(again, b[:n]...)
+	t.offset, t.last = t.offset+int64(n), again[max(len(again)-overlap, 0):]
 	return n, err
 }
