@@ -2,6 +2,7 @@ package publish
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -93,11 +94,19 @@ func (p *Publisher) mirror(ctx context.Context, dir string, m snapshot.Manifest)
 			return nil
 		case <-ticker.C:
 		}
-		if err := extend(); err != nil {
+		if err := errors.Join(checkPresent(dir, m), extend()); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// checkPresent notices a folder that was emptied or unmounted, since writes to
+// the open feed would go on succeeding where no one can read them.
+func checkPresent(dir string, m snapshot.Manifest) error {
+	_, feedErr := os.Stat(filepath.Join(dir, wire.FeedFile(m)))
+	_, manifestErr := os.Stat(filepath.Join(dir, snapshot.ManifestName))
+	return cmp.Or(feedErr, manifestErr)
 }
 
 func (p *Publisher) copyFile(dir, name string) error {

@@ -1,0 +1,39 @@
+package publish
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"atajo/snapshot"
+)
+
+func TestEmptiedMirrorIsFilledAgainWithoutANewManifest(t *testing.T) {
+	policy := idle()
+	policy.Interval = time.Millisecond
+	f, dir := newFixture(t, policy), filepath.Join(t.TempDir(), "mirror")
+	f.create(rangeStart(1), 3)
+	m := f.flush()
+
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	var mirror sync.WaitGroup
+	defer mirror.Wait()
+	defer cancel()
+	mirror.Go(func() { f.Mirror(ctx, dir) })
+	for range 2 {
+		for poll := time.Tick(time.Millisecond); ; <-poll {
+			must(t, ctx.Err())
+			if _, err := snapshot.ReadManifest(dir); err == nil {
+				break
+			}
+		}
+		gone := filepath.Join(t.TempDir(), "gone")
+		must(t, os.Rename(dir, gone))
+		for _, name := range m.Files() {
+			must(t, m.Check(gone, name))
+		}
+	}
+}
