@@ -48,6 +48,7 @@ type Core struct {
 	publisher     *publish.Publisher
 	local         *listen.Queue
 	peerListeners []net.Listener
+	dialPeer      func(context.Context, string) (net.Conn, error)
 	started       chan struct{}
 }
 
@@ -74,7 +75,7 @@ func New(cfg Config) (_ *Core, err error) {
 	if c.store, err = state.Open(filepath.Join(cfg.Dir, stateFolder), cfg.Logger); err != nil {
 		return nil, errors.Join(err, c.lock.Close())
 	}
-	member.Machine = c.store
+	member.Machine, c.dialPeer = c.store, member.Dial
 	if c.node, err = raftnode.New(member); err != nil {
 		return nil, errors.Join(err, c.store.Close(), c.lock.Close())
 	}

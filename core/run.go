@@ -50,6 +50,7 @@ func (c *Core) Run(ctx context.Context) error {
 
 	peers := &peer.Server{
 		Node: c.node, Store: c.store, Publisher: c.publisher, Fleet: c.service.Fleet, SkipIDs: c.service.SkipIDs,
+		Name: c.cfg.ID, Dial: c.dialPeer,
 	}
 	for _, listener := range c.peerListeners {
 		server := listen.NewServer(peers.Handler(), c.cfg.Logger)

@@ -101,6 +101,12 @@ func (c *Client) Report(ctx context.Context, report Report) (reply Reply, err er
 	return reply, err
 }
 
+// Edges returns the edges that report to the node.
+func (c *Client) Edges(ctx context.Context) (edges []Sighting, err error) {
+	err = c.call(ctx, http.MethodGet, PathEdges, nil, &edges)
+	return edges, err
+}
+
 func (c *Client) call(ctx context.Context, method, path string, message, reply any) error {
 	response, err := c.do(ctx, method, path, nil, message)
 	if err != nil {

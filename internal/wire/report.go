@@ -1,7 +1,8 @@
 package wire
 
-// Report is what an edge tells every core node, about once a second. Each node
-// keeps its own list, so any of them can answer for the fleet.
+import "time"
+
+// Report is what an edge tells every core node that it knows, about once a second.
 type Report struct {
 	// Instance tells apart edges that share a token: the host and its listener.
 	Instance string `json:"instance"`
@@ -11,6 +12,14 @@ type Report struct {
 	// Held is set while the edge is ahead of a restored core and does not follow it.
 	Held    *Losses `json:"held,omitempty"`
 	Leaving bool    `json:"leaving,omitempty"`
+}
+
+// Sighting is a Report as one core node passes it to another, so that any of them
+// can answer for the whole fleet. Its Losses list no links.
+type Sighting struct {
+	Report
+	Token string        `json:"token"`
+	Age   time.Duration `json:"age"` // not a time, because clocks differ
 }
 
 // Reply answers a Report.

@@ -23,6 +23,7 @@ const (
 	PathLatest   = "/v1/latest"   // GET: the Point of every write acknowledged so far
 	PathTip      = "/v1/tip"      // GET: the Point of this node, which needs no quorum
 	PathReport   = "/v1/report"   // POST a Report; the Reply comes within a second
+	PathEdges    = "/v1/edges"    // GET, for core nodes only: a Sighting of each edge that reports to this one
 )
 
 // FeedFile returns the name, in a published folder, of the feed that follows a manifest.
@@ -77,9 +78,12 @@ func WriteJSON(w http.ResponseWriter, message any) { _ = json.NewEncoder(w).Enco
 // maxMessage leaves room for the manifest of hundreds of billions of links.
 const maxMessage = 128 << 20
 
-// ReadJSON reads a message of at most a mebibyte.
+// maxJSON has room for the fullest Losses, with every byte of its links escaped.
+const maxJSON = 8 << 20
+
+// ReadJSON reads a message of bounded size.
 func ReadJSON(r io.Reader, message any) error {
-	if err := json.NewDecoder(io.LimitReader(r, 1<<20)).Decode(message); err != nil {
+	if err := json.NewDecoder(io.LimitReader(r, maxJSON)).Decode(message); err != nil {
 		return fmt.Errorf("%w: %w", ErrBadRequest, err)
 	}
 	return nil

@@ -1,5 +1,6 @@
-// Package fleet is what one core node knows of the edges, from their reports. It
-// is kept in memory and out of Raft: the edges renew it every second.
+// Package fleet is what one core node knows of the edges, from their reports to
+// it and to the other nodes. It is kept in memory and out of Raft: the edges renew
+// it every second.
 package fleet
 
 import (
@@ -22,7 +23,9 @@ const (
 	// An edge is live for this long after a report, and listed for an hour.
 	liveFor   = 5 * time.Second
 	listedFor = time.Hour
-	// roundUp is how long the live edges need to find a node that has just started.
+	// A node that was out of touch for longer may take live edges for lost ones.
+	maxAbsence = 3 * time.Second
+	// roundUp is how long such a node, or one that has just started, needs to hear of them.
 	roundUp = 1500 * time.Millisecond
 
 	maxEdges    = 10_000
@@ -37,6 +40,8 @@ type Edge struct {
 	wire.Report
 	Token string
 	Seen  time.Time
+
+	relayed bool // by another node
 }
 
 // Live reports whether the edge is taken to be serving.
@@ -46,16 +51,30 @@ type key struct{ token, instance string }
 
 // Fleet is safe for concurrent use.
 type Fleet struct {
-	started time.Time
 	awaited watch.Value[uint64]   // the highest change that anyone has waited for
 	heard   watch.Value[struct{}] // set at each report
 
 	mu    sync.Mutex
 	edges map[key]Edge
+	// The node has been in touch with its cluster from one of these to the other.
+	since, until time.Time
 }
 
 // New returns a fleet with no edges.
-func New() *Fleet { return &Fleet{started: time.Now(), edges: map[key]Edge{}} }
+func New() *Fleet { return &Fleet{edges: map[key]Edge{}} }
+
+// InTouch notes that the node is running and has just heard from a quorum. It
+// reports whether that has been so for long enough to know every live edge.
+func (f *Fleet) InTouch() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	now := time.Now()
+	if now.Sub(f.until) > maxAbsence {
+		f.since = now
+	}
+	f.until = now
+	return now.Sub(f.since) >= roundUp
+}
 
 // Record notes a report, and holds the reply back until the next one is due:
 // after a second, or as soon as someone waits for a change that the edge lacked.
@@ -83,7 +102,12 @@ func (f *Fleet) store(e Edge) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	k := key{e.Token, e.Instance}
-	if _, known := f.edges[k]; !known && len(f.edges) >= maxEdges {
+	have, known := f.edges[k]
+	// An edge's own reports say more, so they prevail while they keep coming.
+	if e.relayed && (have.Seen.After(e.Seen) || !have.relayed && time.Since(have.Seen) < 2*reportInterval) {
+		return
+	}
+	if !known && len(f.edges) >= maxEdges {
 		if maps.DeleteFunc(f.edges, func(_ key, old Edge) bool { return !old.Live() }); len(f.edges) >= maxEdges {
 			return
 		}
@@ -102,7 +126,8 @@ func (f *Fleet) Edges() []Edge {
 }
 
 // Wait returns the live edges once each has a point. An edge with no links yet
-// answers no visitor, and is not waited for.
+// answers no visitor, and is not waited for; nor is one of another cluster. The
+// caller must just have heard from a quorum.
 func (f *Fleet) Wait(ctx context.Context, point wire.Point) ([]Edge, error) {
 	began := time.Now()
 	f.mu.Lock()
@@ -110,7 +135,9 @@ func (f *Fleet) Wait(ctx context.Context, point wire.Point) ([]Edge, error) {
 	f.mu.Unlock()
 	for {
 		_, heard := f.heard.Watch()
-		live := slices.DeleteFunc(f.Edges(), func(e Edge) bool { return !e.Live() })
+		live := slices.DeleteFunc(f.Edges(), func(e Edge) bool {
+			return !e.Live() || e.At != wire.Point{} && e.At.Origin.Cluster != point.Origin.Cluster
+		})
 		var behind []string
 		for _, e := range live {
 			starting := e.At == wire.Point{} && e.Seen.After(began)
@@ -118,7 +145,7 @@ func (f *Fleet) Wait(ctx context.Context, point wire.Point) ([]Edge, error) {
 				behind = append(behind, e.Token)
 			}
 		}
-		if len(behind) == 0 && time.Since(f.started) >= roundUp {
+		if f.InTouch() && len(behind) == 0 {
 			return live, nil
 		}
 		select {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 	"time"
 
 	"atajo/core/internal/state"
@@ -15,14 +16,21 @@ import (
 
 const heartbeatInterval = time.Second
 
-// Run paces the heartbeats of every feed until ctx ends.
+// Run paces the heartbeats of every feed, and keeps the fleet whole, until ctx ends.
 func (s *Server) Run(ctx context.Context) {
+	var learner sync.WaitGroup
+	defer learner.Wait()
+	if s.Dial != nil {
+		learner.Go(func() { s.learnEdges(ctx) })
+	}
 	ticker := time.NewTicker(heartbeatInterval)
 	defer ticker.Stop()
 	for {
 		attempt, cancel := context.WithTimeout(ctx, heartbeatInterval)
-		latest, _ := s.latestPoint(attempt) // without a leader it is zero, which is the message
-		cancel()
+		latest, err := s.latestPoint(attempt) // without a leader it is zero, which is the message
+		if cancel(); err == nil {
+			s.Fleet.InTouch()
+		}
 		s.leader.Set(latest.Position.Change)
 		select {
 		case <-ticker.C:

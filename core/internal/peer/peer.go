@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"strconv"
@@ -25,12 +26,15 @@ import (
 
 // Server answers edges and the other core nodes.
 type Server struct {
+	Name      string // this node's
 	Node      *raftnode.Node
 	Store     *state.Store
 	Publisher *publish.Publisher
 	Fleet     *fleet.Fleet
 	// SkipIDs makes sure that no ID below one is issued.
 	SkipIDs func(context.Context, uint64) error
+	// Dial connects to another core node. It is nil for a node that stays alone.
+	Dial func(ctx context.Context, address string) (net.Conn, error)
 
 	leader watch.Value[uint64] // the leader's latest change, or 0 if it is out of reach
 }
@@ -44,6 +48,7 @@ func (s *Server) Handler() http.Handler {
 	mux.Handle("GET "+wire.PathLatest, route(s.latest))
 	mux.HandleFunc("GET "+wire.PathTip, s.tip)
 	mux.Handle("POST "+wire.PathReport, route(s.report))
+	mux.Handle("GET "+wire.PathEdges, route(s.edges))
 	members := s.Node.Handler()
 	return route(func(w http.ResponseWriter, r *http.Request) error {
 		switch who := peerOf(r); {

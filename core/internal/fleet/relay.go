@@ -1,0 +1,30 @@
+package fleet
+
+import (
+	"time"
+
+	"atajo/internal/wire"
+)
+
+// Sightings returns, for the other nodes, the recent reports to this one.
+func (f *Fleet) Sightings() []wire.Sighting {
+	var sightings []wire.Sighting
+	for _, e := range f.Edges() {
+		if age := time.Since(e.Seen); !e.relayed && age < liveFor {
+			if held := e.Held; held != nil {
+				e.Held = &wire.Losses{Lost: held.Lost, Revived: held.Revived, Reverted: held.Reverted}
+			}
+			sightings = append(sightings, wire.Sighting{Report: e.Report, Token: e.Token, Age: age})
+		}
+	}
+	return sightings
+}
+
+// Learn notes another node's sightings. Ages count from when it was asked, so
+// that no report passes for newer than it is.
+func (f *Fleet) Learn(asked time.Time, sightings []wire.Sighting) {
+	for _, s := range sightings {
+		f.store(Edge{Report: s.Report, Token: s.Token, Seen: asked.Add(-s.Age), relayed: true})
+	}
+	f.heard.Set(struct{}{})
+}
