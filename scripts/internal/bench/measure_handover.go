@@ -20,8 +20,12 @@ func measureHandover(ctx context.Context, c cluster) (figures []figure, _ error)
 	} {
 		var requests tally
 		for range c.faults {
+			failedBefore := requests.failed
 			if err := errors.Join(c.handOverUnderLoad(ctx, way.handOver, &requests), ctx.Err()); err != nil {
 				return nil, fmt.Errorf("%s: %w", way.name, err)
+			}
+			if failed := requests.failed - failedBefore; failed > 0 {
+				progress("  %d requests failed around a handover by %s\n%s", failed, way.name, c.Logs())
 			}
 		}
 		figures = append(figures, requests.failures(fmt.Sprintf("failed requests in %d handovers by %s", c.faults, way.name)))
