@@ -84,6 +84,9 @@ func (s *Server) checkReaches(ctx context.Context, after wire.Point) error {
 		if err != nil {
 			return err
 		}
+		if after.Origin != latest.Origin {
+			return fmt.Errorf("%w: the core is of another cluster or epoch than the edge", wire.ErrDiverged)
+		}
 		if after.Position.Change > latest.Position.Change {
 			return fmt.Errorf(`%w: the edge has change %d, which the core lacks; if the core's data was put back from a copy, run "atajo cluster recover"`, wire.ErrDiverged, after.Position.Change)
 		}
