@@ -7,6 +7,9 @@ type Report struct {
 	// Instance tells apart edges that share a token: the host and its listener.
 	Instance string `json:"instance"`
 	At       Point  `json:"at"`
+	// Arriving is set from when an edge has chosen the position of a new view
+	// until it serves it. Before that, a later change is sure to be in the view.
+	Arriving bool `json:"arriving,omitempty"`
 	// IDsBelow is more than every link ID that the edge has.
 	IDsBelow uint64 `json:"idsBelow"`
 	// Held is set while the edge is ahead of a restored core and does not follow it.

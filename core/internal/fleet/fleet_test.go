@@ -108,3 +108,16 @@ func TestRelayedReportDoesNotHideAListOfLosses(t *testing.T) {
 		}
 	})
 }
+
+func TestEmptyEdgeIsWaitedForOnceItHasChosenItsPosition(t *testing.T) {
+	for arriving, want := range map[bool]error{false: nil, true: ErrBehind} {
+		synctest.Test(t, func(t *testing.T) {
+			f := settled()
+			report(f, wire.Report{})
+			time.AfterFunc(time.Millisecond, func() { report(f, wire.Report{Arriving: arriving}) })
+			if err := wait(f, at(5)); !errors.Is(err, want) {
+				t.Errorf("arriving %v: got %v, want %v", arriving, err, want)
+			}
+		})
+	}
+}

@@ -62,6 +62,7 @@ type Replica struct {
 	misses   misses
 	held     atomic.Pointer[hold]
 	idsBelow atomic.Uint64
+	arriving atomic.Bool // see [wire.Report]
 
 	// mu orders the writers: the feed, and whoever swaps the view.
 	mu   sync.Mutex

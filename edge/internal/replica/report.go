@@ -17,11 +17,7 @@ const (
 // it is leaving. The node paces it, by holding each reply back.
 func (r *Replica) Report(ctx context.Context, core *wire.Client, instance string) {
 	for ctx.Err() == nil {
-		report := wire.Report{Instance: instance, At: r.point.Get(), IDsBelow: r.idsBelow.Load()}
-		if h := r.held.Load(); h != nil {
-			report.Held = &h.losses
-		}
-		reply, err := core.Report(ctx, report)
+		reply, err := core.Report(ctx, r.standing(instance))
 		pause, done := awaitedTimeout, func(at wire.Point) bool { return at.Position.Change >= reply.Awaited }
 		if err != nil { // the feed's own failure says why
 			pause, done = reportRetry, func(wire.Point) bool { return false }
@@ -34,4 +30,13 @@ func (r *Replica) Report(ctx context.Context, core *wire.Client, instance string
 	defer cancel()
 	// A node that misses this finds the edge gone a few seconds later.
 	_, _ = core.Report(farewell, wire.Report{Instance: instance, At: r.point.Get(), Leaving: true})
+}
+
+func (r *Replica) standing(instance string) wire.Report {
+	// Arriving is read first, because it is cleared only after the point is set.
+	report := wire.Report{Instance: instance, Arriving: r.arriving.Load(), At: r.point.Get(), IDsBelow: r.idsBelow.Load()}
+	if h := r.held.Load(); h != nil {
+		report.Held = &h.losses
+	}
+	return report
 }

@@ -41,6 +41,8 @@ func (r *Replica) resync(ctx context.Context, need need) error {
 	if _, err := snapshot.ReadJournal(r.dir, m, overlay.Apply); err != nil {
 		return err
 	}
+	r.arriving.Store(true)
+	defer r.arriving.Store(false)
 	if err := r.advance(ctx, m.Origin, overlay); err != nil {
 		return err
 	}
