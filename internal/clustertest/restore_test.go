@@ -1,0 +1,159 @@
+package clustertest
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"testing"
+
+	"atajo/internal/admin"
+	"atajo/internal/rig"
+)
+
+func (c *cluster) backup(at *rig.Node) string {
+	c.t.Helper()
+	file := filepath.Join(c.t.TempDir(), "backup")
+	contains(c.t, c.succeeds(client(at, "backup", file)), "Saved and verified")
+	return file
+}
+
+// restore replaces a node's core with a backup, and keeps the cache of serve's edge.
+func (c *cluster) restore(n *rig.Node, file string) {
+	c.t.Helper()
+	c.kill(n)
+	must(c.t, os.RemoveAll(filepath.Join(n.Data, "core")))
+	c.succeeds(atajo.Command("restore", file, "--data", n.Data))
+	c.start(n)
+}
+
+func TestBackupUnderWritesHasAllThatWasAcknowledged(t *testing.T) {
+	t.Parallel()
+	c := running(t, 3, 0)
+	leader, followers := c.roles()
+	c.churn(leader, 4)
+	w := c.write(leader, followers[0])
+	maps.Copy(c.links, w.progress())
+	file := c.backup(followers[1])
+	w.progress()
+	w.halt()
+
+	c.wipe(c.Cores...)
+	c.restore(leader, file)
+	c.start(followers...)
+	c.awaitVoters(leader, c.Cores...)
+	c.stored(followers[0])
+}
+
+func TestDamagedBackupIsRefused(t *testing.T) {
+	t.Parallel()
+	c := running(t, 1, 0)
+	c.create(c.Cores[0], 4)
+	file := c.backup(c.Cores[0])
+	contains(t, c.succeeds(atajo.Command("restore", "--check", file)), "intact: 4 links")
+	must(t, c.Cores[0].Stop())
+	c.fails(atajo.Command("restore", file, "--data", c.Cores[0].Data), "already holds a core node")
+
+	intact, err := os.ReadFile(file)
+	must(t, err)
+	flipped := slices.Clone(intact)
+	flipped[len(flipped)/2] ^= 1
+	for name, b := range map[string][]byte{"flipped": flipped, "cut": intact[:len(intact)-1], "empty": nil} {
+		damaged, data := filepath.Join(c.Dir, name), t.TempDir()
+		must(t, os.WriteFile(damaged, b, 0o600))
+		c.fails(atajo.Command("restore", "--check", damaged), damaged)
+		c.fails(atajo.Command("restore", damaged, "--data", data), damaged)
+		if left, _ := filepath.Glob(filepath.Join(data, "core*")); len(left) > 0 {
+			t.Errorf("a %s backup left %q", name, left)
+		}
+	}
+}
+
+func TestRestoringTwiceIssuesNoCodeAgain(t *testing.T) {
+	t.Parallel()
+	c := running(t, 1, 0)
+	core := c.Cores[0]
+	c.create(core, 4)
+	file := c.backup(core)
+	for range 2 {
+		for _, code := range c.create(core, 10) {
+			c.links[code] = "" // create refuses a code that it has seen
+		}
+		c.restore(core, file)
+	}
+	c.create(core, 20)
+	c.stored(core)
+}
+
+func TestEdgeThatIsNotAheadFollowsARestore(t *testing.T) {
+	t.Parallel()
+	c := running(t, 1, 2)
+	core, level, behind := c.Cores[0], c.Edges[0], c.Edges[1]
+	codes := c.create(core, 4)
+	c.awaitServed(c.Edges...)
+	c.kill(behind)
+	c.delete(core, codes[0])
+	c.edit(core, codes[1], newDestination())
+	c.awaitServed(level)
+
+	c.restore(core, c.backup(core))
+	c.edit(core, codes[2], newDestination())
+	c.churn(core, 4)
+	c.start(behind)
+	c.awaitServed(c.Edges...)
+	contains(t, c.succeeds(client(core, "cluster", "accept")), "No edge that reports to this node is held")
+}
+
+func TestEdgeThatIsAheadIsHeldUntilAccepted(t *testing.T) {
+	t.Parallel()
+	t.Run("remote", func(t *testing.T) {
+		t.Parallel()
+		c := running(t, 1, 1)
+		holdAndAccept(c, c.Edges[0], "edge1")
+	})
+	t.Run("serve", func(t *testing.T) {
+		t.Parallel()
+		c := layOut(t, 1, 0)
+		c.asServe(c.Cores[0])
+		c.start(c.Cores[0])
+		holdAndAccept(c, c.Cores[0], "local")
+	})
+}
+
+func holdAndAccept(c *cluster, edge *rig.Node, name string) {
+	t, core := c.t, c.Cores[0]
+	old := c.create(core, 4)
+	file, restored := c.backup(core), maps.Clone(c.links)
+	c.delete(core, old[0])
+	c.delete(core, old[1])
+	lost := c.create(core, 2)
+	c.flush(core) // some of the difference may be in segments, and the rest is not
+	c.edit(core, old[2], newDestination())
+	c.awaitServed(edge)
+
+	c.restore(core, file)
+	c.awaitEdge(core, name, admin.EdgeHeld)
+	c.served(edge)
+	c.start(edge)
+	c.awaitLog(edge, "atajo cluster accept")
+	c.awaitEdge(core, name, admin.EdgeHeld)
+	c.served(edge)
+	list := c.fails(client(core, "cluster", "accept"), "--yes")
+	contains(t, regexp.MustCompile(` +`).ReplaceAllString(list, " "), "would lose 2 links, revive 2 and revert 1",
+		"revived s.example/"+old[0]+" "+restored[old[0]], "revived s.example/"+old[1], "reverted s.example/"+old[2],
+		"lost s.example/"+lost[0]+" "+c.links[lost[0]], "lost s.example/"+lost[1])
+	c.served(edge)
+
+	c.links = restored
+	c.links[lost[0]], c.links[lost[1]] = "", ""
+	c.delete(core, old[0]) // the takedown that must stay
+	c.succeeds(client(core, "cluster", "accept", "--yes"))
+	must(t, edge.Await(func() error {
+		must(t, links{old[0]: ""}.on(edge))
+		return c.links.on(edge)
+	}))
+	c.awaitEdge(core, name, admin.EdgeLive)
+	c.churn(core, 4)
+	c.awaitServed(edge)
+}

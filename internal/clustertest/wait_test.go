@@ -1,0 +1,48 @@
+package clustertest
+
+import (
+	"testing"
+
+	"atajo/internal/admin"
+)
+
+func TestTakedownWaitsForEveryEdge(t *testing.T) {
+	t.Parallel()
+	c := running(t, 3, 2)
+	for _, n := range c.Cores {
+		for _, edge := range c.Edges {
+			c.awaitEdge(n, edge.Name, admin.EdgeLive)
+		}
+		code := c.create(n, 1)[0]
+		contains(t, c.succeeds(client(n, "cluster", "wait")), "Every live edge (2)")
+		c.succeeds(client(n, "delete", code, "--wait"))
+		c.links[code] = ""
+		c.served(c.Edges...)
+	}
+	c.fails(client(c.Cores[0], "cluster", "wait", "--change", "1000000"), "the latest is")
+}
+
+func TestTakedownWaitsForAPausedEdgeUntilItIsLost(t *testing.T) {
+	t.Parallel()
+	c := running(t, 1, 2)
+	core, paused, other := c.Cores[0], c.Edges[0], c.Edges[1]
+	code := c.create(core, 1)[0]
+	c.awaitEdge(core, paused.Name, admin.EdgeLive)
+	c.awaitEdge(core, other.Name, admin.EdgeLive)
+	c.succeeds(client(core, "cluster", "wait"))
+
+	must(t, paused.Pause())
+	c.create(core, 1)
+	c.fails(client(core, "cluster", "wait", "--timeout", "1s"), "has not reached", paused.Name)
+	c.succeeds(client(core, "delete", code, "--wait"))
+	c.links[code] = ""
+	c.served(other)
+	if edge := c.status(core).Edges[0]; edge.State != admin.EdgeLost {
+		t.Fatalf("the takedown did not wait for %+v", edge)
+	}
+
+	must(t, paused.Resume())
+	c.awaitEdge(core, paused.Name, admin.EdgeLive)
+	contains(t, c.succeeds(client(core, "cluster", "wait")), "Every live edge (2)")
+	c.served(paused)
+}
