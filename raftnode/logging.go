@@ -31,6 +31,9 @@ func (s slogSink) Accept(_ string, raftLevel hclog.Level, message string, args .
 	if raftLevel >= hclog.Error && !aboutPeer && s.repeats.Allow(message) {
 		level = slog.LevelWarn
 	}
+	if message == "Installed remote snapshot" { // the member was too far behind for the log
+		level = slog.LevelInfo
+	}
 	if !s.log.Enabled(context.Background(), level) {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"atajo/internal/fault"
 	"atajo/internal/watch"
 	"atajo/raftnode/internal/checkpoints"
 )
@@ -110,10 +111,12 @@ func (f *fsm) Snapshot() (raft.FSMSnapshot, error) {
 		return nil, err
 	}
 	draft := checkpoint(f.snapshots.DraftPath())
+	fault.Step("checkpoint " + string(draft))
 	if err := f.machine.Checkpoint(string(draft)); err != nil {
 		draft.Release()
 		return nil, err
 	}
+	fault.Step("checkpointed " + string(draft))
 	return draft, nil
 }
 
@@ -124,6 +127,10 @@ func (f *fsm) Restore(snapshot io.ReadCloser) error {
 	reader, ok := snapshot.(*checkpoints.Reader)
 	if !ok {
 		return errors.New("the snapshot is not a checkpoint")
+	}
+	// One that was long on its way must not take the state back under its readers.
+	if reader.Index <= f.machine.Applied() {
+		return nil
 	}
 	err := f.machine.Restore(reader.Dir)
 	if applied := f.machine.Applied(); err == nil && applied < reader.Index {

@@ -197,11 +197,21 @@ func (n *Node) handOver(ctx context.Context, name string) error {
 
 	n.handover.Lock()
 	defer n.handover.Unlock()
+	term := n.raft.CurrentTerm()
 	if err := n.commitChange(ctx, n.raft.LeadershipTransferToServer(heir.id, address)); err != nil {
 		return err
 	}
-	if _, err := n.leader.Wait(ctx, func(l leader) bool { return l.ID != "" && l.ID != n.self.ID }); err != nil {
+	// If the heir fails, this member may win the election, and must take commands again.
+	var reelected bool
+	_, err := n.leader.Wait(ctx, func(l leader) bool {
+		reelected = n.raft.CurrentTerm() > term && n.raft.State() == raft.Leader
+		return reelected || l.ID != "" && l.ID != n.self.ID
+	})
+	if err != nil {
 		return classify(err)
+	}
+	if reelected {
+		return fmt.Errorf("%w: %s did not win the election", ErrRefused, heir.Name)
 	}
 	return nil
 }

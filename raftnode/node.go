@@ -143,8 +143,11 @@ func (n *Node) start() error {
 	transport := raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 		Stream: streams{n.incoming, n}, MaxPool: 3, Timeout: streamTimeout,
 		Logger: hclog.NewNullLogger(), MsgpackUseNewTimeFormat: true,
+		// Raft's pipeline stops taking replies at the first refusal, and a sender that
+		// is two requests ahead then waits for ever, and Shutdown with it.
+		MaxRPCsInFlight: 1,
 	})
-	if n.raft, err = raft.NewRaft(config, n.fsm, cache, n.logs, n.snapshots, transport); err != nil {
+	if n.raft, err = raft.NewRaft(config, n.fsm, gaplessLog{cache, n.cfg.Dir}, n.logs, n.snapshots, transport); err != nil {
 		return errors.Join(err, transport.Close())
 	}
 	if len(n.servers()) > 0 {

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -17,6 +18,7 @@ import (
 
 const (
 	streamTimeout = 10 * time.Second
+	stallTimeout  = 3 * time.Second
 	redialPause   = 100 * time.Millisecond
 )
 
@@ -107,7 +109,7 @@ func (n *Node) acceptStream(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_, _ = io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\n\r\n") // if it fails, so does Raft's read
-	_ = n.incoming.Offer(n.stopped, n.closeOnStop(conn))
+	_ = n.incoming.Offer(n.stopped, &impatientConn{Conn: n.closeOnStop(conn), patience: stallTimeout})
 }
 
 // closeOnStop keeps a peer that has gone silent from holding up the shutdown.
@@ -123,4 +125,34 @@ type stoppableConn struct {
 func (c stoppableConn) Close() error {
 	c.forget()
 	return c.Conn.Close()
+}
+
+// impatientConn gives up on a request that stops halfway, though not on a stream that
+// is idle between requests. Raft reads a snapshot in its main loop and with no
+// deadline, so a leader that vanished while sending one would keep this member from
+// voting for the next.
+type impatientConn struct {
+	net.Conn
+	patience   time.Duration
+	unanswered atomic.Bool
+}
+
+func (c *impatientConn) Read(b []byte) (int, error) {
+	var deadline time.Time
+	if c.unanswered.Load() {
+		deadline = time.Now().Add(c.patience)
+	}
+	if err := c.SetReadDeadline(deadline); err != nil {
+		return 0, err
+	}
+	size, err := c.Conn.Read(b)
+	if c.unanswered.Store(true); err != nil {
+		_ = c.Close() // or Raft would wait as long again to drain it
+	}
+	return size, err
+}
+
+func (c *impatientConn) Write(b []byte) (int, error) {
+	c.unanswered.Store(false)
+	return c.Conn.Write(b)
 }

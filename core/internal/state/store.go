@@ -20,6 +20,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"atajo/internal/disk"
+	"atajo/internal/fault"
 	"atajo/internal/link"
 	"atajo/internal/shortcode"
 	"atajo/internal/watch"
@@ -137,7 +138,9 @@ func (s *Store) Restore(checkpoint string) error {
 	if err := disk.Rename(s.incoming(), s.dir); err != nil {
 		return err
 	}
-	return errors.Join(s.openDB(), os.RemoveAll(s.outgoing()))
+	err := s.openDB()
+	fault.Step("remove " + s.outgoing())
+	return errors.Join(err, os.RemoveAll(s.outgoing()))
 }
 
 func (s *Store) incoming() string { return s.dir + ".incoming" }

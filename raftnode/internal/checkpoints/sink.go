@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"atajo/internal/disk"
+	"atajo/internal/fault"
 )
 
 // DraftPath returns a new path at which to make a checkpoint for [Sink.Adopt].
@@ -61,6 +62,7 @@ func (s *Sink) Write(b []byte) (int, error) {
 			s.unpacked <- err
 		}()
 	}
+	defer fault.Step("received part of " + s.draft)
 	return s.archive.Write(b)
 }
 

@@ -21,6 +21,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"atajo/internal/disk"
+	"atajo/internal/fault"
 )
 
 const (
@@ -129,6 +130,7 @@ func (s *Store) retire(id string) error {
 	if s.readers[id] > 0 || id == s.latest.ID {
 		return nil
 	}
+	fault.Step("remove " + filepath.Join(s.dir, id))
 	return os.RemoveAll(filepath.Join(s.dir, id))
 }
 

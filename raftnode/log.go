@@ -1,0 +1,34 @@
+package raftnode
+
+import (
+	"github.com/hashicorp/raft"
+
+	"atajo/internal/fault"
+)
+
+// gaplessLog drops the entries that a snapshot from the leader has passed by. Raft
+// would keep them, although the last may be a deposed leader's that never counted,
+// and on leading again would send them to a slow follower as committed.
+type gaplessLog struct {
+	raft.LogStore
+	dir string
+}
+
+func (l gaplessLog) StoreLog(entry *raft.Log) error { return l.StoreLogs([]*raft.Log{entry}) }
+
+func (l gaplessLog) StoreLogs(entries []*raft.Log) error {
+	last, err := l.LastIndex()
+	if err == nil && last > 0 && len(entries) > 0 && entries[0].Index > last+1 {
+		err = l.DeleteRange(0, last)
+	}
+	if err != nil {
+		return err
+	}
+	return l.LogStore.StoreLogs(entries)
+}
+
+func (l gaplessLog) DeleteRange(first, last uint64) error {
+	fault.Step("cut the log in " + l.dir)
+	defer fault.Step("has cut the log in " + l.dir)
+	return l.LogStore.DeleteRange(first, last)
+}
