@@ -15,10 +15,15 @@ import (
 var steps atomic.Int64
 
 // Step kills the process if ATAJO_FAULT_CRASH is "N:TEXT" and this is the Nth step
-// whose description holds TEXT.
+// whose description holds TEXT. It prints each of those steps.
 func Step(description string) {
 	count, text, _ := strings.Cut(os.Getenv("ATAJO_FAULT_CRASH"), ":")
-	if n, err := strconv.ParseInt(count, 10, 64); err == nil && strings.Contains(description, text) && steps.Add(1) == n {
+	n, err := strconv.ParseInt(count, 10, 64)
+	if err != nil || !strings.Contains(description, text) {
+		return
+	}
+	fmt.Fprintln(os.Stderr, "fault: step", description)
+	if steps.Add(1) == n {
 		fmt.Fprintln(os.Stderr, "fault: crashing at", description)
 		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 		select {}
