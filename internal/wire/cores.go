@@ -5,10 +5,16 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
+	"slices"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"atajo/snapshot"
 )
+
+// quorumWait is how long a node gets to show that it is in touch with a quorum.
+const quorumWait = time.Second
 
 // Cores talks to one core node at a time, and moves on to the next when that one
 // fails or its feed ends. Its methods are those of [Client].
@@ -63,9 +69,31 @@ func (c *Cores) Feed(ctx context.Context, after Point) (io.ReadCloser, error) {
 	})
 }
 
-// Tip returns the end of the current node's feed.
+// Tip returns the furthest that any node has come in the current node's history.
+// That one alone may be cut off from the rest, and an edge with an empty disk
+// would then bring back links that they have deleted.
 func (c *Cores) Tip(ctx context.Context) (Point, error) {
-	return onCurrent(c, func(client *Client, _ uint64) (Point, error) { return client.Tip(ctx) })
+	return onCurrent(c, func(client *Client, _ uint64) (Point, error) {
+		attempt, cancel := context.WithTimeout(ctx, quorumWait)
+		defer cancel()
+		if latest, err := client.Latest(attempt); err == nil {
+			return latest, nil
+		}
+		tips, errs := make([]Point, len(c.clients)), make([]error, len(c.clients))
+		var calls sync.WaitGroup
+		for i, other := range c.clients {
+			calls.Go(func() { tips[i], errs[i] = other.Tip(ctx) })
+		}
+		calls.Wait()
+		own := slices.Index(c.clients, client)
+		furthest := tips[own]
+		for _, tip := range tips {
+			if tip.Origin == furthest.Origin && tip.Position.Change > furthest.Position.Change {
+				furthest = tip
+			}
+		}
+		return furthest, errs[own]
+	})
 }
 
 // Latest asks each node in turn until one answers.
