@@ -157,3 +157,27 @@ func holdAndAccept(c *cluster, edge *rig.Node, name string) {
 	c.churn(core, 4)
 	c.awaitServed(edge)
 }
+
+func TestHeldEdgeFollowsOnceItsLossesAreMadeGood(t *testing.T) {
+	t.Parallel()
+	c := running(t, 1, 1)
+	core, edge := c.Cores[0], c.Edges[0]
+	old := c.create(core, 2)
+	file := c.backup(core)
+	c.delete(core, old[0])
+	c.edit(core, old[1], newDestination())
+	lost := c.create(core, 1)[0]
+	c.awaitServed(edge)
+	c.restore(core, file)
+	c.awaitEdge(core, "edge1", admin.EdgeHeld)
+
+	c.delete(core, old[0])
+	c.succeeds(client(core, "shorten", c.links[lost], "--alias", lost))
+	c.awaitStatus(core, "only the edit is left", func(status admin.Cluster) bool {
+		l := status.Edges[0].Losses
+		return l != nil && l.Lost == 0 && l.Revived == 0 && l.Reverted == 1
+	})
+	c.edit(core, old[1], c.links[old[1]])
+	c.awaitEdge(core, "edge1", admin.EdgeLive)
+	c.served(edge)
+}

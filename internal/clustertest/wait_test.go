@@ -1,6 +1,7 @@
 package clustertest
 
 import (
+	"syscall"
 	"testing"
 
 	"atajo/internal/admin"
@@ -32,8 +33,14 @@ func TestTakedownWaitsForAPausedEdgeUntilItIsLost(t *testing.T) {
 	c.succeeds(client(core, "cluster", "wait"))
 
 	must(t, paused.Pause())
+	_, err := syscall.Wait4(paused.PID(), nil, syscall.WUNTRACED, nil) // a signal takes effect later
+	must(t, err)
 	c.create(core, 1)
-	c.fails(client(core, "cluster", "wait", "--timeout", "1s"), "has not reached", paused.Name)
+	result, err := client(core, "cluster", "wait", "--timeout", "1s").Run()
+	must(t, err)
+	if result.Status != 0 || c.status(core).Edges[0].State != admin.EdgeLost { // as it may be already, on a slow machine
+		contains(t, result.Stderr, "has not reached", paused.Name)
+	}
 	c.succeeds(client(core, "delete", code, "--wait"))
 	c.links[code] = ""
 	c.served(other)
