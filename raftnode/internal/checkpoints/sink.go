@@ -61,8 +61,8 @@ func (s *Sink) Write(b []byte) (int, error) {
 			r.CloseWithError(err)
 			s.unpacked <- err
 		}()
+		defer fault.Step("received part of " + s.draft)
 	}
-	defer fault.Step("received part of " + s.draft)
 	return s.archive.Write(b)
 }
 

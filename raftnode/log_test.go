@@ -1,0 +1,28 @@
+package raftnode
+
+import (
+	"errors"
+	"path/filepath"
+	"testing"
+
+	"github.com/hashicorp/raft"
+	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
+)
+
+func TestLogForgetsWhatASnapshotPassedBy(t *testing.T) {
+	store, err := raftboltdb.NewBoltStore(filepath.Join(t.TempDir(), "log.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer store.Close()
+	log := gaplessLog{LogStore: store}
+	for _, c := range []struct{ stored, first uint64 }{{1, 1}, {2, 1}, {4, 4}, {5, 4}} {
+		err := log.StoreLog(&raft.Log{Index: c.stored})
+		if first, _ := log.FirstIndex(); err != nil || first != c.first {
+			t.Fatalf("after entry %d the log begins at %d, want %d; %v", c.stored, first, c.first, err)
+		}
+	}
+	if err := log.GetLog(2, &raft.Log{}); !errors.Is(err, raft.ErrLogNotFound) {
+		t.Errorf("reading an entry before the gap: %v", err)
+	}
+}
