@@ -1,8 +1,10 @@
 package replica
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"atajo/edge/internal/view"
 	"atajo/internal/wire"
@@ -18,6 +20,10 @@ var (
 type hold struct {
 	epoch  uint64
 	losses wire.Losses
+	// The losses are counted again when the core has moved on from change, since an
+	// admin may be making them good; but not before a time, as it can be slow.
+	change uint64
+	until  time.Time
 }
 
 func (h *hold) err() error {
@@ -27,10 +33,15 @@ func (h *hold) err() error {
 
 // admit says, before anything is downloaded, why the edge must not leave its
 // history for a manifest's.
-func (r *Replica) admit(offered snapshot.Manifest) error {
+func (r *Replica) admit(ctx context.Context, offered snapshot.Manifest) error {
 	ours, theirs := r.point.Get().Origin, offered.Origin
 	if h := r.held.Load(); h != nil && h.epoch == theirs.Epoch && !offered.Fork.Accepted {
-		return h.err()
+		if time.Now().Before(h.until) {
+			return h.err()
+		}
+		if tip, err := r.source.Tip(ctx); err != nil || tip.Position.Change == h.change {
+			return h.err()
+		}
 	}
 	switch {
 	case !r.limits.KeepHistory || ours == snapshot.Origin{}:
@@ -46,7 +57,7 @@ func (r *Replica) admit(offered snapshot.Manifest) error {
 
 // weigh holds the edge back if the view of a new epoch would undo something that
 // visitors have seen, and no admin has accepted that.
-func (r *Replica) weigh(offered snapshot.Manifest, next *view.View) error {
+func (r *Replica) weigh(offered snapshot.Manifest, next *view.View, began time.Time) error {
 	at, fork := r.point.Get(), offered.Fork
 	if at.Origin.Cluster != offered.Origin.Cluster || at.Origin.Epoch >= offered.Origin.Epoch || fork.Accepted {
 		return nil
@@ -64,7 +75,7 @@ func (r *Replica) weigh(offered snapshot.Manifest, next *view.View) error {
 	}
 	l.Links = append(l.revived, l.Links...)
 	l.Links = l.Links[:min(len(l.Links), wire.MaxLosses)]
-	h := &hold{offered.Origin.Epoch, l.Losses}
+	h := &hold{offered.Origin.Epoch, l.Losses, next.Overlay.Position().Change, time.Now().Add(4 * time.Since(began))}
 	r.held.Store(h)
 	return h.err()
 }

@@ -56,13 +56,14 @@ type Replica struct {
 	limits Limits
 	log    *slog.Logger
 
-	views    view.Current
-	point    watch.Value[wire.Point] // of the current view; set again after each swap
-	damage   chan error
-	misses   misses
-	held     atomic.Pointer[hold]
-	idsBelow atomic.Uint64
-	arriving atomic.Bool // see [wire.Report]
+	views      view.Current
+	point      watch.Value[wire.Point] // of the current view; set again after each swap
+	damage     chan error
+	misses     misses
+	held       atomic.Pointer[hold]
+	complained atomic.Bool // the log says that the edge is not following
+	idsBelow   atomic.Uint64
+	arriving   atomic.Bool // see [wire.Report]
 
 	// mu orders the writers: the feed, and whoever swaps the view.
 	mu   sync.Mutex
@@ -126,6 +127,7 @@ func (r *Replica) Run(ctx context.Context) {
 		}
 		if !errors.Is(err, wire.ErrTrimmed) && complaints.Allow(err.Error()) {
 			r.log.Warn("the edge is not following the core, and keeps trying", "error", err)
+			r.complained.Store(true)
 		}
 		select {
 		case <-ctx.Done():

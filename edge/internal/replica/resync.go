@@ -3,6 +3,7 @@ package replica
 import (
 	"context"
 	"errors"
+	"time"
 
 	"atajo/edge/internal/view"
 	"atajo/internal/wire"
@@ -15,11 +16,12 @@ func (r *Replica) resync(ctx context.Context, need need) error {
 	if need == needNothing {
 		return nil
 	}
+	began := time.Now()
 	offered, err := r.source.Manifest(ctx)
 	if err != nil {
 		return err
 	}
-	if err := r.admit(offered); err != nil {
+	if err := r.admit(ctx, offered); err != nil {
 		return err
 	}
 	ours, mapped := r.copy.manifest, r.copy.segments
@@ -50,8 +52,14 @@ func (r *Replica) resync(ctx context.Context, need need) error {
 	if err != nil {
 		return err
 	}
-	if err := r.weigh(offered, view.Detached(segments, overlay)); err != nil {
+	if err := r.weigh(offered, view.Detached(segments, overlay), began); err != nil {
 		return errors.Join(err, segments.CloseExcept(mapped))
+	}
+	// Not after the swap: a report that comes then may be about the new view.
+	select {
+	case err := <-r.damage:
+		r.log.Debug("replacing a damaged view", "error", err)
+	default:
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -59,11 +67,6 @@ func (r *Replica) resync(ctx context.Context, need need) error {
 		return err
 	}
 	r.held.Store(nil)
-	select {
-	case err := <-r.damage:
-		r.log.Debug("replaced a damaged view", "error", err)
-	default:
-	}
 	return nil
 }
 

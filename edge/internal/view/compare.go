@@ -32,14 +32,20 @@ func Compare(before, after *View, m snapshot.Manifest, since uint64, visit func(
 			return err
 		}
 		is, found, err := theirs.byID(after, id)
-		if err != nil || found && bytes.Equal(was.Append(nil), is.Append(nil)) {
-			return err
-		}
-		is.Deleted = is.Deleted || !found
-		d := Difference{Domain: before.Overlay.domainName(was.Domain), Slug: before.Overlay.key().Code(id), Before: was, After: is}
+		d := Difference{Domain: before.Overlay.domainName(was.Domain), Slug: before.Overlay.key().Code(id), Before: was}
 		if was.NoCode {
 			d.Slug = cmp.Or(string(was.Alias), string(is.Alias))
 		}
+		if domain, known := after.Domain([]byte(d.Domain)); err == nil && !found && known {
+			// It may have been made again, under another ID and with its slug as the alias.
+			is, found, err = theirs.Exact(after, domain, []byte(d.Slug))
+			is.Domain, is.Alias, is.NoCode = was.Domain, was.Alias, was.NoCode
+		}
+		if err != nil || found && bytes.Equal(was.Append(nil), is.Append(nil)) {
+			return err
+		}
+		d.After = is
+		d.After.Deleted = is.Deleted || !found
 		visit(d)
 		return nil
 	}
