@@ -16,7 +16,7 @@ const (
 	// leaderWait outlasts an election, so that callers need not notice one.
 	leaderWait = 2500 * time.Millisecond
 	// deposedWait lets a leader that hands over finish what it had taken.
-	deposedWait = 500 * time.Millisecond
+	deposedWait = time.Second
 	retryPause  = 20 * time.Millisecond
 )
 
@@ -73,7 +73,11 @@ func (n *Node) withLeader(ctx context.Context, attempt func(context.Context, pee
 }
 
 func (n *Node) proposeHere(ctx context.Context, command []byte) ([]byte, error) {
-	n.handover.RLock()
+	// During a handover the command is turned away, not kept waiting: its sender can
+	// repeat a refusal, but cannot tell a long wait from a lost leader.
+	if !n.handover.TryRLock() {
+		return nil, errNotLeader
+	}
 	defer n.handover.RUnlock()
 	if n.stopped.Err() != nil {
 		return nil, errNotLeader
