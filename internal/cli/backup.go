@@ -93,6 +93,9 @@ func (r *recoverCommand) Run(c console) error {
 	if !r.Yes {
 		return errors.New("this loses any write that only the other core nodes had, and they can never rejoin with their data; if they are gone for good, add --yes")
 	}
+	if _, err := os.Stat(coreFolder(r.Data)); err != nil {
+		return fmt.Errorf("%s holds no core node; give the node's folder with --data", r.Data)
+	}
 	return r.withData(func(*closers) error {
 		contents, err := core.Recover(coreFolder(r.Data))
 		if err != nil {

@@ -69,12 +69,15 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	if len(args) == 0 || args[0] == "help" {
 		args = append(args[min(len(args), 1):len(args):len(args)], "--help")
 	}
+	if args[0] == "--version" {
+		args = []string{"version"}
+	}
 	command, err := parser.Parse(args)
 	if helped {
 		return 0
 	}
 	if err != nil {
-		complain(stderr, fmt.Errorf("%w; see %q", err, helpCommand(err)))
+		complain(stderr, fmt.Errorf("%w (see %q)", err, helpCommand(err)))
 		return exitUsage
 	}
 	if err := command.Run(); err != nil {

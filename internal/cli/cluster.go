@@ -194,6 +194,6 @@ func printLosses(w io.Writer, held []admin.Edge) {
 	}
 	slices.Sort(rows)
 	if len(rows) > 0 {
-		fmt.Fprintf(w, "\nEFFECT\tLINK\tDESTINATION\n%s\n\n", strings.Join(slices.Compact(rows), "\n"))
+		fmt.Fprintf(w, "\nEFFECT\tLINK\tDESTINATION AT STAKE\n%s\n\n", strings.Join(slices.Compact(rows), "\n"))
 	}
 }

@@ -34,7 +34,7 @@ func (configFile) BeforeResolve(command *kong.Context, trace *kong.Path) error {
 		if slices.ContainsFunc(flag.Envs, func(name string) bool { return os.Getenv(name) != "" }) {
 			return nil, nil
 		}
-		return settings[flag.Name], nil
+		return settings[configKey(flag)], nil
 	}))
 	return nil
 }
@@ -68,6 +68,14 @@ func readConfig(path string, flags map[string]bool) (map[string]any, error) {
 	return settings, nil
 }
 
+// configKey is a flag's variable, spelled as flags are.
+func configKey(flag *kong.Flag) string {
+	if len(flag.Envs) == 0 {
+		return flag.Name
+	}
+	return strings.ReplaceAll(strings.ToLower(strings.TrimPrefix(flag.Envs[0], "ATAJO_")), "_", "-")
+}
+
 func isList(value any) bool {
 	_, ok := value.([]any)
 	return ok
@@ -77,7 +85,7 @@ func flagNames(model *kong.Application) map[string]bool {
 	names := map[string]bool{}
 	_ = kong.Visit(model, func(node kong.Visitable, next kong.Next) error { // no visitor here fails
 		if flag, ok := node.(*kong.Flag); ok {
-			names[flag.Name] = true
+			names[configKey(flag)] = true
 		}
 		return next(nil)
 	})

@@ -40,6 +40,9 @@ func (s *shortenCommand) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
+	if linkState(l) == "expired" {
+		fmt.Fprintln(c.err, "The time of --expires-at has passed, so this link answers 404.")
+	}
 	return c.print(s.JSON, l, func(w io.Writer) { fmt.Fprintln(w, l.ShortURL) })
 }
 
@@ -119,15 +122,17 @@ func (s *showCommand) Run(ctx context.Context, c console) error {
 	return c.print(s.JSON, l, func(w io.Writer) { printLink(w, l) })
 }
 
+// The variables and keys of editCommand have names of their own, so that a default
+// for new links, or an ATAJO_URL meant as ATAJO_API, cannot change an old link.
 type editCommand struct {
 	linkArgument
-	URL            *string   `help:"A new destination."`
-	Title          *string   `help:"A new title; empty for none."`
-	Tag            *[]string `help:"Replace the tags; empty for none."`
-	ExpiresAt      *string   `placeholder:"TIME" help:"When the link stops answering, such as 2030-12-31T23:59:59Z; empty for never."`
-	RedirectStatus *int      `placeholder:"STATUS" help:"301, 302, 307 or 308."`
-	ForwardQuery   *bool     `negatable:"" help:"Pass the visitor's query on."`
-	Disabled       *bool     `negatable:"enabled" help:"Answer 404 for now, or redirect again."`
+	URL            *string   `env:"ATAJO_EDIT_URL" help:"A new destination."`
+	Title          *string   `env:"ATAJO_EDIT_TITLE" help:"A new title; empty for none."`
+	Tag            *[]string `env:"ATAJO_EDIT_TAG" help:"Replace the tags; empty for none."`
+	ExpiresAt      *string   `env:"ATAJO_EDIT_EXPIRES_AT" placeholder:"TIME" help:"When the link stops answering, such as 2030-12-31T23:59:59Z; empty for never."`
+	RedirectStatus *int      `env:"ATAJO_EDIT_REDIRECT_STATUS" placeholder:"STATUS" help:"301, 302, 307 or 308."`
+	ForwardQuery   *bool     `env:"ATAJO_EDIT_FORWARD_QUERY" negatable:"" help:"Pass the visitor's query on."`
+	Disabled       *bool     `env:"ATAJO_EDIT_DISABLED" negatable:"enabled" help:"Answer 404 for now, or redirect again."`
 	waitFlag
 	clientFlags
 }
@@ -173,5 +178,8 @@ func (d *deleteCommand) Run(ctx context.Context, c console) error {
 	if err := d.await(ctx, d.clientFlags); err != nil {
 		return err
 	}
-	return c.print(d.JSON, map[string]string{"deleted": d.Code}, func(w io.Writer) { fmt.Fprintln(w, "Deleted", plain(d.Code)) })
+	if d.Release {
+		return d.done(c, "deleted", d.Code, "Deleted "+d.Code+"; if that is an alias, it is free again")
+	}
+	return d.done(c, "deleted", d.Code, "Deleted "+d.Code)
 }

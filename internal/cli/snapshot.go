@@ -129,6 +129,9 @@ func (v *verifyCommand) Run(c console) error {
 		for _, r := range intact {
 			fmt.Fprintf(w, "%s is intact: %d links at change %d\n", r.Folder, r.Links, r.Change)
 		}
+		if len(intact) > 1 && intact[0].Change != intact[1].Change {
+			fmt.Fprintln(w, "The numbers differ because the core publishes in steps; its later changes are in its store.")
+		}
 	})
 }
 

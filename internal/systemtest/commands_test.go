@@ -82,3 +82,12 @@ func TestCommandsReachAServerElsewhere(t *testing.T) {
 	fails(t, list.WithEnv(api, key), "atajo serve")
 	fails(t, s.command("list"), "atajo serve")
 }
+
+func TestDefaultsForNewLinksDoNotEditOldOnes(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	s.alias(t, "old", page)
+	edit := s.command("edit", "old", "--json").WithEnv("ATAJO_URL=http://127.0.0.1:1", "ATAJO_TAG=team", "ATAJO_EDIT_TITLE=Spring")
+	l := parse[admin.Link](t, succeeds(t, edit))
+	equal(t, "the link", []any{l.LongURL, l.Tags, l.Title}, []any{page, []string{}, "Spring"})
+}

@@ -94,7 +94,9 @@ func describe(err error) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return &service.FieldError{Field: cmp.Or(mismatch.Field, "item"), Err: fmt.Errorf("cannot be a JSON %s", mismatch.Value)}
 	}
-	return &service.FieldError{Field: "item", Err: fmt.Errorf("has an %.80s", strings.TrimPrefix(err.Error(), "json: "))}
+	// The decoder's only other complaint has no type of its own.
+	field := strings.Trim(strings.TrimPrefix(err.Error(), "json: unknown field "), `"`)
+	return &service.FieldError{Field: fmt.Sprintf("%.80s", field), Err: errors.New("unexpected property")}
 }
 
 func (batchItems) Schema(registry huma.Registry) *huma.Schema {

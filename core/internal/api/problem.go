@@ -86,6 +86,10 @@ func clarify(_ huma.Context, _ string, response any) (any, error) {
 		if _, field, nested := strings.Cut(cause.Location, "."); nested {
 			cause.Location = field
 		}
+		if rest, missing := strings.CutPrefix(cause.Message, "expected required property "); missing {
+			cause.Location, _, _ = strings.Cut(rest, " ")
+			cause.Message = "is required"
+		}
 		cause.Location, cause.Value = cmp.Or(cause.Location, "body"), nil
 		causes = append(causes, cause.Location+": "+cause.Message)
 	}
