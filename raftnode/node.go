@@ -22,7 +22,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 	"golang.org/x/sync/errgroup"
 
@@ -140,13 +139,7 @@ func (n *Node) start() error {
 	}
 	config := raftConfig(n.self.ID)
 	config.Logger = raftLogger(n.log, &n.complaints)
-	transport := raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
-		Stream: streams{n.incoming, n}, MaxPool: 3, Timeout: streamTimeout,
-		Logger: hclog.NewNullLogger(), MsgpackUseNewTimeFormat: true,
-		// Raft's pipeline stops taking replies at the first refusal, and a sender that
-		// is two requests ahead then waits for ever, and Shutdown with it.
-		MaxRPCsInFlight: 1,
-	})
+	transport := newTransport(streams{n.incoming, n})
 	if n.raft, err = raft.NewRaft(config, n.fsm, gaplessLog{cache, n.cfg.Dir}, n.logs, n.snapshots, transport); err != nil {
 		return errors.Join(err, transport.Close())
 	}
