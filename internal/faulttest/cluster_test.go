@@ -132,6 +132,22 @@ func (c *cluster) cutOff(n *rig.Node) {
 	}
 }
 
+// folder returns the path of a part of a node's data.
+func folder(n *rig.Node, name string) string {
+	if n.Addr != "" {
+		return filepath.Join(n.Data, "core", name)
+	}
+	return filepath.Join(n.Data, "edge", name)
+}
+
+// erase removes a folder, which must be there for that to prove anything.
+func (c *cluster) erase(dir string) {
+	c.t.Helper()
+	_, err := os.Stat(dir)
+	must(c.t, err)
+	must(c.t, os.RemoveAll(dir))
+}
+
 // listLinks returns, by code, every link in a core node's own store.
 func listLinks(core *rig.Node) (map[string]admin.Link, error) {
 	links := map[string]admin.Link{}

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net/http"
-	"os"
 	"slices"
 	"time"
 
@@ -222,14 +221,14 @@ func (n *nemesis) leaveBehind(core *rig.Node) {
 
 func (n *nemesis) wipeCore(core *rig.Node) {
 	must(n.t, core.Kill())
-	must(n.t, os.RemoveAll(core.Data))
+	n.erase(core.Data)
 	n.restart(core)
 	n.awaitHealth()
 }
 
 func (n *nemesis) wipeEdge(edge *rig.Node) {
 	n.kill(edge)
-	must(n.t, os.RemoveAll(edge.Data))
+	n.erase(edge.Data)
 	n.watchers[edge].life.Add(1)
 }
 
