@@ -193,12 +193,18 @@ func (n *Node) handOver(ctx context.Context, name string) error {
 		return fmt.Errorf("%w: only another voter that is running can take the lead", ErrRefused)
 	}
 	heir := slices.MaxFunc(members, func(a, b Member) int { return cmp.Compare(a.Applied, b.Applied) })
-	address := peer{heir.id, heir.Name, heir.Address}.raftAddress()
+	if err := n.passLead(ctx, peer{heir.id, heir.Name, heir.Address}); err != nil {
+		return err
+	}
+	n.awaitFollowers(ctx)
+	return nil
+}
 
+func (n *Node) passLead(ctx context.Context, heir peer) error {
 	n.handover.Lock()
 	defer n.handover.Unlock()
 	term := n.raft.CurrentTerm()
-	if err := n.commitChange(ctx, n.raft.LeadershipTransferToServer(heir.id, address)); err != nil {
+	if err := n.commitChange(ctx, n.raft.LeadershipTransferToServer(heir.ID, heir.raftAddress())); err != nil {
 		return err
 	}
 	// If the heir fails, this member may win the election, and must take commands again.
@@ -214,4 +220,26 @@ func (n *Node) handOver(ctx context.Context, name string) error {
 		return fmt.Errorf("%w: %s did not win the election", ErrRefused, heir.Name)
 	}
 	return nil
+}
+
+// awaitFollowers gives the others time to learn of the new leader. Until then they
+// forward commands here, and one that meets a closing port has an unknown outcome.
+func (n *Node) awaitFollowers(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, deposedWait)
+	defer cancel()
+	var members []peer
+	for _, server := range n.servers() {
+		members = append(members, parsePeer(server.Address))
+	}
+	for informed := false; !informed; {
+		replies, _ := n.helloAll(ctx, members, "") // one that does not answer is not waited for
+		informed = !slices.ContainsFunc(replies, func(g greeting) bool {
+			return g.ID != "" && (g.Leader.ID == "" || g.Leader.ID == n.self.ID)
+		})
+		select { // after the last round too, for what they had already sent
+		case <-ctx.Done():
+			return
+		case <-time.After(retryPause):
+		}
+	}
 }
