@@ -80,9 +80,13 @@ type change struct {
 func (n *Node) change(ctx context.Context, c change) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*changeTimeout)
 	defer cancel()
-	return n.withLeader(ctx, func(_ context.Context, leader peer) error {
+	err := n.withLeader(ctx, func(_ context.Context, leader peer) error {
 		return n.changeAt(ctx, leader, c) // its context must outlive the leader, whom it may replace
 	})
+	if errors.Is(err, ErrRefused) || errors.Is(err, ErrNoMember) {
+		return err
+	}
+	return orUnknown(err)
 }
 
 func (n *Node) changeAt(ctx context.Context, leader peer, c change) (err error) {

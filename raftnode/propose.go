@@ -41,10 +41,15 @@ func (n *Node) Propose(ctx context.Context, command []byte) (result []byte, err 
 		}
 		return err
 	})
-	if err != nil && !errors.Is(err, ErrNoQuorum) && !errors.Is(err, ErrUnknownOutcome) {
-		err = fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
+	return result, orUnknown(err)
+}
+
+// orUnknown names what a broken call to the leader means for its caller.
+func orUnknown(err error) error {
+	if err == nil || errors.Is(err, ErrNoQuorum) || errors.Is(err, ErrUnknownOutcome) {
+		return err
 	}
-	return result, err
+	return fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
 }
 
 // withLeader makes an attempt on the leader, and repeats it only while it is
