@@ -35,6 +35,7 @@ func TestFaults(t *testing.T) {
 			must(t, node.Kill()) // a paused one would hold its clients
 		}
 		clients.Wait()
+		n.transfers.Wait()
 		must(t, os.WriteFile(diary, []byte(strings.Join(n.diary, "\n")), 0o600))
 		if t.Failed() {
 			t.Logf("the last faults of seed %d:\n%s", *seed, strings.Join(n.diary[max(0, len(n.diary)-30):], "\n"))

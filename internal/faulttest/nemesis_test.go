@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"atajo/internal/admin"
@@ -22,6 +23,8 @@ type nemesis struct {
 	random   *rand.Rand
 	history  *history
 	watchers map[*rig.Node]*watcher
+
+	transfers sync.WaitGroup
 
 	deck   []fault
 	counts map[string]int
@@ -204,12 +207,13 @@ func (n *nemesis) cutPair(node *rig.Node) {
 
 // transfer goes on beside the round's other faults, which may make it fail.
 func (n *nemesis) transfer(via *rig.Node) {
-	to, ended := pick(n.random, n.otherCores(n.leading)).Name, make(chan struct{})
-	go func() {
-		defer close(ended)
-		_, _ = via.Admin.Do(http.MethodPost, "/api/v1/cluster/transfer", admin.Transfer{To: to})
-	}()
-	n.t.Cleanup(func() { <-ended })
+	to := pick(n.random, n.otherCores(n.leading)).Name
+	n.transfers.Go(func() {
+		reply, _ := via.Admin.Do(http.MethodPost, "/api/v1/cluster/transfer", admin.Transfer{To: to})
+		if reply.Status == http.StatusInternalServerError {
+			n.t.Errorf("a transfer via %s: %s", via.Name, reply.Body)
+		}
+	})
 }
 
 // leaveBehind takes an edge down too, which the feed will have passed by.

@@ -6,8 +6,10 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
+	"atajo/internal/rig"
 	"atajo/snapshot"
 )
 
@@ -80,19 +82,24 @@ func TestPowerCutOfAnEdge(t *testing.T) {
 	}
 
 	// The edge syncs before it shows a change, so the cut can only tear a later one.
-	oldName, old := killAfterWrites()
-	shown := promised.clone()
-	c.restart(edge)
 	name, journal := killAfterWrites()
-	if name != oldName || len(journal) <= len(old) {
-		t.Fatalf("%s of %d bytes did not grow, but became %s of %d", oldName, len(old), name, len(journal))
-	}
+	var old []byte
+	var shown *ledger
+	must(t, rig.Until(func() error {
+		oldName := name
+		old, shown = journal, promised.clone()
+		c.restart(edge)
+		if name, journal = killAfterWrites(); name != oldName {
+			return errors.New("a swap replaced the journal, which had to grow")
+		}
+		return nil
+	}))
 	for _, tail := range [][]byte{journal[len(old):][:1], journal[len(old) : (len(old)+len(journal))/2], make([]byte, 4096)} {
-		restartAlone(name, append(old[:len(old):len(old)], tail...))
+		restartAlone(name, slices.Concat(old, tail))
 		must(t, errors.Join(shown.checkEdge(edge), edge.Kill()))
 	}
 	// The header, which says how much is committed, is written after the sync.
-	restartAlone(name, append(old[:len(old):len(old)], journal[len(old):]...))
+	restartAlone(name, slices.Concat(old, journal[len(old):]))
 	must(t, errors.Join(promised.checkEdge(edge), edge.Kill()))
 
 	// A disk that lied about a sync must not make the edge serve its past.
