@@ -23,7 +23,7 @@ func (n *Node) belong(ctx context.Context) error {
 		}
 		// Nodes of a cluster are seldom started at the same instant.
 		if err != nil && ctx.Err() == nil && time.Since(started) > time.Second && n.complaints.Allow(err.Error()) {
-			n.log.Warn("this node has not found its place in the cluster", "reason", err)
+			n.log.Warn("the cluster is not as this node expects", "reason", err)
 		}
 		select {
 		case <-ctx.Done():

@@ -143,6 +143,10 @@ func (n *Node) start() error {
 	if n.raft, err = raft.NewRaft(config, n.fsm, gaplessLog{cache, n.cfg.Dir}, n.logs, n.snapshots, transport); err != nil {
 		return errors.Join(err, transport.Close())
 	}
+	if members := len(n.servers()); members > 1 && n.cfg.Dial == nil {
+		n.stop()
+		return errors.Join(fmt.Errorf("this node is one of %d in a cluster, and needs --cluster-listen", members), n.raft.Shutdown().Error())
+	}
 	if len(n.servers()) > 0 {
 		if err := n.nameCluster(); err != nil {
 			return errors.Join(err, n.raft.Shutdown().Error())

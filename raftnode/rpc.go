@@ -99,7 +99,7 @@ func (n *Node) route(serve route) http.Handler {
 // admit checks that a request is meant for this member and comes from its cluster.
 func (n *Node) admit(r *http.Request, id identity) error {
 	if theirs := r.Header.Get(headerCluster); theirs != "" && id.Cluster != "" && theirs != id.Cluster {
-		return fmt.Errorf("%w: %s belongs to cluster %s, not %s; a node joins another cluster only with an empty data folder",
+		return fmt.Errorf("%w: %s is a member of another Raft cluster (%s, not %s); a node joins another cluster only with an empty data folder",
 			errWrongCluster, n.self.Name, id.Cluster, theirs)
 	}
 	if member := r.Header.Get(headerMember); member != "" && member != string(id.ID) {

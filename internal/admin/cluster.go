@@ -52,6 +52,7 @@ type Edge struct {
 type Reached struct {
 	Change uint64 `json:"change"`
 	Edges  []Edge `json:"edges" nullable:"false" doc:"The live edges"`
+	Lost   []Edge `json:"lost" nullable:"false" doc:"Edges that have gone silent in the last hour. One that is only cut off still answers without the change"`
 }
 
 // Transfer asks for another leader.

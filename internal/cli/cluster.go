@@ -92,6 +92,7 @@ func (cmd *waitCommand) Run(ctx context.Context, c console) error {
 	if err := cmd.call(ctx, http.MethodGet, path, nil, &reached); err != nil {
 		return err
 	}
+	warnOfLost(c, reached)
 	return c.print(cmd.JSON, reached, func(w io.Writer) {
 		fmt.Fprintf(w, "Every live edge (%d) has change %d.\n", len(reached.Edges), reached.Change)
 	})
@@ -102,14 +103,22 @@ type waitFlag struct {
 	Wait bool `help:"Return only once every live edge has the change."`
 }
 
-func (w waitFlag) await(ctx context.Context, client clientFlags) error {
+func (w waitFlag) await(ctx context.Context, c console, client clientFlags) error {
 	if !w.Wait {
 		return nil
 	}
-	if err := client.call(ctx, http.MethodGet, "/cluster/wait", nil, nil); err != nil {
+	var reached admin.Reached
+	if err := client.call(ctx, http.MethodGet, "/cluster/wait", nil, &reached); err != nil {
 		return fmt.Errorf("the change is made, but %w", err)
 	}
+	warnOfLost(c, reached)
 	return nil
+}
+
+func warnOfLost(c console, reached admin.Reached) {
+	for _, edge := range reached.Lost {
+		fmt.Fprintf(c.err, "Edge %s is silent and was not waited for. If it is only cut off, it still answers without the change.\n", edge.Name)
+	}
 }
 
 type transferCommand struct {

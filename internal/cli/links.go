@@ -154,7 +154,7 @@ func (e *editCommand) Run(ctx context.Context, c console) error {
 	if err := e.call(ctx, http.MethodPatch, e.path(), patch, &l); err != nil {
 		return err
 	}
-	if err := e.await(ctx, e.clientFlags); err != nil {
+	if err := e.await(ctx, c, e.clientFlags); err != nil {
 		return err
 	}
 	return c.print(e.JSON, l, func(w io.Writer) { printLink(w, l) })
@@ -175,7 +175,7 @@ func (d *deleteCommand) Run(ctx context.Context, c console) error {
 	if err := d.call(ctx, http.MethodDelete, d.path()+"&release="+strconv.FormatBool(d.Release), nil, nil); err != nil {
 		return err
 	}
-	if err := d.await(ctx, d.clientFlags); err != nil {
+	if err := d.await(ctx, c, d.clientFlags); err != nil {
 		return err
 	}
 	if d.Release {

@@ -88,7 +88,7 @@ func TestEdgeDoesNotGoBackToALaggingNode(t *testing.T) {
 
 	c.kill(edge, leader, followers[1])
 	c.launch(lagging)
-	c.awaitLog(lagging, "has not found its place")
+	c.awaitLog(lagging, "is not as this node expects")
 	edge.Command = with(edge.Command, "--core", lagging.Addr)
 	c.start(edge)
 	c.awaitLog(edge, "not following")

@@ -73,7 +73,8 @@ func (s *Service) WaitForEdges(ctx context.Context, change uint64, timeout time.
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	edges, err := s.Fleet.Wait(ctx, point)
-	return admin.Reached{Change: point.Position.Change, Edges: presentEdges(head, edges)}, err
+	lost := slices.DeleteFunc(presentEdges(head, s.Fleet.Edges()), func(e admin.Edge) bool { return e.State != admin.EdgeLost })
+	return admin.Reached{Change: point.Position.Change, Edges: presentEdges(head, edges), Lost: lost}, err
 }
 
 // Revoke makes every core node refuse the tokens of a name, for good.

@@ -18,10 +18,13 @@ type txn struct {
 	batch *pebble.Batch
 	head  Head
 	now   int64
+	// sync is set by a change to who may connect. A node that restarts without a
+	// quorum cannot replay its log, and must still know that.
+	sync bool
 }
 
 // Apply runs commands from the Raft log. The log is what makes them durable, so
-// the batch is not synced.
+// the batch is seldom synced.
 func (s *Store) Apply(index uint64, commands [][]byte) ([][]byte, error) {
 	results := make([][]byte, len(commands))
 	err := s.use(func(db *pebble.DB) error {
@@ -38,7 +41,7 @@ func (s *Store) Apply(index uint64, commands [][]byte) ([][]byte, error) {
 		if err := t.put(metaKey(), t.head.meta); err != nil {
 			return err
 		}
-		if err := batch.Commit(pebble.NoSync); err != nil {
+		if err := batch.Commit(&pebble.WriteOptions{Sync: t.sync}); err != nil {
 			return err
 		}
 		s.head.Set(t.head)
@@ -100,7 +103,7 @@ func (t *txn) init(c *Init) error {
 	if t.head.Initialised() {
 		return ErrInitialised
 	}
-	t.head.Origin, t.head.CodeKey = c.Origin, c.CodeKey
+	t.head.Origin, t.head.CodeKey, t.sync = c.Origin, c.CodeKey, true
 	if err := t.put(apiKeyKey(c.AdminKey), APIKey{ID: firstKeyID, CreatedAt: t.now}); err != nil {
 		return err
 	}
@@ -117,7 +120,7 @@ func (t *txn) revoke(name string) error {
 		return ErrTooManyRevoked
 	}
 	t.head.Revoked = maps.Clone(t.head.Revoked)
-	t.head.Revoked[name] = true
+	t.head.Revoked[name], t.sync = true, true
 	return t.put(revokedKey(name), t.now)
 }
 
