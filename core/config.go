@@ -26,6 +26,10 @@ type Config struct {
 	Join            []string
 	BootstrapExpect int
 
+	// With these PEM files, which are reloaded when they change, the API speaks TLS.
+	APICertFile, APIKeyFile string
+	ACME                    ACME
+
 	// Publish, if set, is a folder to keep a copy of the snapshot and the feed in.
 	Publish string
 
@@ -42,6 +46,15 @@ type Config struct {
 	Logger  *slog.Logger // slog.Default() if nil
 
 	policy publish.Policy
+}
+
+// ACME says how to get certificates for the edges.
+type ACME struct {
+	// Email turns ACME on, and agrees to the CA's terms in its holder's name.
+	Email    string
+	CA       string // the URL of the CA's directory; Let's Encrypt's if empty
+	RootFile string // PEM certificates to trust for the CA, instead of the system's
+	DNS      bool   // prove control through the responders (DNS-01), not the edges (HTTP-01)
 }
 
 // Started tells how a node found its cluster.

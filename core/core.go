@@ -16,15 +16,18 @@ import (
 	"net"
 	"path/filepath"
 
+	"atajo/core/internal/acme"
 	"atajo/core/internal/backup"
 	"atajo/core/internal/fleet"
 	"atajo/core/internal/publish"
 	"atajo/core/internal/service"
 	"atajo/core/internal/state"
+	"atajo/internal/certs"
 	"atajo/internal/destination"
 	"atajo/internal/disk"
 	"atajo/internal/link"
 	"atajo/internal/listen"
+	"atajo/internal/reload"
 	"atajo/internal/trust"
 	"atajo/raftnode"
 )
@@ -46,6 +49,8 @@ type Core struct {
 	node          *raftnode.Node
 	service       *service.Service
 	publisher     *publish.Publisher
+	issuer        *acme.Issuer // nil while ACME is off
+	apiCerts      *reload.Value[certs.Set]
 	local         *listen.Queue
 	peerListeners []net.Listener
 	dialPeer      func(context.Context, string) (net.Conn, error)
@@ -64,6 +69,12 @@ func New(cfg Config) (_ *Core, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.issuer, err = c.newIssuer(); err != nil {
+		return nil, err
+	}
+	if c.apiCerts, err = certs.LoadFiles(given(cfg.APICertFile), given(cfg.APIKeyFile)); err != nil {
+		return nil, err
+	}
 	member, err := c.connect()
 	if err != nil {
 		return nil, err
@@ -80,11 +91,21 @@ func New(cfg Config) (_ *Core, err error) {
 		return nil, errors.Join(err, c.store.Close(), c.lock.Close())
 	}
 	c.service = &service.Service{
-		Name: cfg.ID, Dir: cfg.Dir, Node: c.node, Store: c.store, Fleet: fleet.New(),
+		Dir: cfg.Dir, Node: c.node, Store: c.store, Fleet: fleet.New(), Responders: new(fleet.Responders),
 		Destinations: rules, Reserved: cfg.ReservedSlugs, LocalKey: cfg.LocalKey,
+	}
+	if c.issuer != nil {
+		c.issuer.Service = c.service
 	}
 	c.publisher = publish.New(filepath.Join(cfg.Dir, snapshotFolder), c.store, cfg.policy, cfg.Logger)
 	return c, nil
+}
+
+func given(path string) []string {
+	if path == "" {
+		return nil
+	}
+	return []string{path}
 }
 
 // connect secures the cluster port, and returns how Raft is to use it.

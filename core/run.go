@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"time"
@@ -10,6 +11,7 @@ import (
 
 	"atajo/core/internal/api"
 	"atajo/core/internal/peer"
+	"atajo/internal/certs"
 	"atajo/internal/listen"
 	"atajo/raftnode"
 )
@@ -41,15 +43,17 @@ func (c *Core) Run(ctx context.Context) error {
 	}
 	run(func() error {
 		defer stopRaft()
-		return listen.Serve(apiStage, listen.NewServer(admins.Handler(), c.cfg.Logger), c.cfg.API)
+		return listen.Serve(apiStage, listen.NewServer(admins.Handler(), c.cfg.Logger), c.apiListener())
 	})
 	run(func() error {
 		defer stopPeers()
 		return c.node.Run(raftStage)
 	})
 
+	run(func() error { c.apiCerts.Watch(apiStage, c.cfg.Logger); return nil })
+
 	peers := &peer.Server{
-		Node: c.node, Store: c.store, Publisher: c.publisher, Fleet: c.service.Fleet, SkipIDs: c.service.SkipIDs,
+		Node: c.node, Store: c.store, Publisher: c.publisher, Fleet: c.service.Fleet, Service: c.service,
 		Name: c.cfg.ID, Dial: c.dialPeer,
 	}
 	for _, listener := range c.peerListeners {
@@ -63,13 +67,20 @@ func (c *Core) Run(ctx context.Context) error {
 		if err := c.start(raftStage); err != nil || raftStage.Err() != nil {
 			return err
 		}
-		run(func() error { c.service.Sweep(raftStage); return nil })
+		run(func() error { c.lead(raftStage); return nil })
 		if c.cfg.Publish != "" {
 			run(func() error { c.publisher.Mirror(peerStage, c.cfg.Publish); return nil })
 		}
 		return c.publisher.Run(peerStage)
 	})
 	return errors.Join(group.Wait(), c.store.Close(), c.lock.Close())
+}
+
+func (c *Core) apiListener() net.Listener {
+	if c.cfg.APICertFile == "" {
+		return c.cfg.API
+	}
+	return tls.NewListener(c.cfg.API, certs.ServerConfig(func(*tls.ClientHelloInfo) *tls.Certificate { return c.apiCerts.Get().First() }))
 }
 
 // start waits for a quorum, however long that takes.

@@ -9,20 +9,21 @@ package edge
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"log/slog"
 	"net"
-	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"atajo/edge/internal/folder"
 	"atajo/edge/internal/front"
+	"atajo/edge/internal/keyring"
 	"atajo/edge/internal/replica"
 	"atajo/edge/internal/visit"
 	"atajo/internal/disk"
-	"atajo/internal/trust"
 	"atajo/internal/wire"
 )
 
@@ -30,6 +31,16 @@ import (
 type Config struct {
 	Dir      string       // its cache, which it can rebuild
 	Listener net.Listener // where it answers visitors; Run closes it
+
+	// TLSListener, if set, is where it answers over TLS; Run closes it. Certificates
+	// come from the core and from pairs of PEM files, which are reloaded.
+	TLSListener         net.Listener
+	CertFiles, KeyFiles []string
+
+	Site Site
+	// DrainTime is how long a stopping edge that is in DNS goes on serving after it
+	// has begun to fail its health check.
+	DrainTime time.Duration
 
 	// Core is the cluster addresses of core nodes, and Token what admits the edge.
 	Core  []string
@@ -49,7 +60,10 @@ type Edge struct {
 	cfg     Config
 	lock    io.Closer
 	clients []*wire.Client
+	cores   *wire.Cores // nil, like clients, for an edge that is fed from a folder
 	folder  *folder.Source
+	site    *wire.Site
+	keyring *keyring.Keyring // nil without TLS
 	replica *replica.Replica
 }
 
@@ -60,6 +74,17 @@ func New(cfg Config) (*Edge, error) {
 	source, err := e.connect()
 	if err != nil {
 		return nil, err
+	}
+	if e.site, err = cfg.Site.listing(cfg.Listener); err != nil {
+		return nil, err
+	}
+	if e.site != nil && e.folder != nil {
+		return nil, errors.New("an edge that is fed from a folder cannot register its public address with the core")
+	}
+	if cfg.TLSListener != nil {
+		if e.keyring, err = keyring.Open(filepath.Join(cfg.Dir, "secrets.json"), cfg.CertFiles, cfg.KeyFiles, cfg.Logger); err != nil {
+			return nil, err
+		}
 	}
 	if e.lock, err = disk.Lock(cfg.Dir); err != nil {
 		return nil, err
@@ -72,26 +97,16 @@ func New(cfg Config) (*Edge, error) {
 	return e, nil
 }
 
-func (e *Edge) connect() (replica.Source, error) {
-	switch cfg := e.cfg; {
-	case cfg.DialCore != nil:
-		e.clients = []*wire.Client{wire.NewClient(cfg.DialCore)}
-	case cfg.Folder != "":
-		e.folder = folder.New(cfg.Folder)
+func (e *Edge) connect() (_ replica.Source, err error) {
+	if e.cfg.Folder != "" {
+		e.folder = folder.New(e.cfg.Folder)
 		return e.folder, nil
-	case len(cfg.Core) == 0:
-		return nil, errors.New("an edge needs core nodes or a folder to follow")
-	default:
-		identity, err := trust.ParseToken(cfg.Token)
-		if err != nil {
-			return nil, err
-		}
-		for _, address := range cfg.Core {
-			dial := func(ctx context.Context) (net.Conn, error) { return identity.Dial(ctx, address) }
-			e.clients = append(e.clients, wire.NewClient(dial))
-		}
 	}
-	return wire.NewCores(e.clients), nil
+	if e.clients, err = wire.Connect(e.cfg.DialCore, e.cfg.Core, e.cfg.Token); err != nil {
+		return nil, err
+	}
+	e.cores = wire.NewCores(e.clients)
+	return e.cores, nil
 }
 
 // Run serves until ctx ends, and lets visits finish before it returns.
@@ -104,16 +119,36 @@ func (e *Edge) Run(ctx context.Context) error {
 			e.cfg.OnReady()
 		}
 	})
-	host, _ := os.Hostname() // the listener alone will do
 	for _, client := range e.clients {
-		tasks.Go(func() { e.replica.Report(following, client, host+" "+e.cfg.Listener.Addr().String()) })
+		tasks.Go(func() { e.replica.Report(following, client, wire.Instance(e.cfg.Listener), e.site) })
 	}
 	if e.folder != nil {
 		tasks.Go(func() { e.folder.Watch(following, e.cfg.Logger) })
 	}
 
+	listeners := []net.Listener{e.cfg.Listener}
+	if e.keyring != nil {
+		tasks.Go(func() { e.keyring.Run(following, e.cores) })
+		listeners = append(listeners, tls.NewListener(e.cfg.TLSListener, e.keyring.Config))
+	}
+
 	decider := visit.NewDecider(e.replica, e.cfg.Logger)
-	err := front.NewServer(decider, e.cfg.Logger).Serve(ctx, e.cfg.Listener)
+	if e.cores != nil {
+		decider.KeyAuthorisation = func(token string) string {
+			answer, _ := e.cores.KeyAuthorisation(following, token) // the CA reports a missing answer to the core
+			return answer
+		}
+	}
+	serving, stopServing := context.WithCancel(following)
+	tasks.Go(func() {
+		defer stopServing()
+		select {
+		case <-ctx.Done():
+			e.leaveDNS(serving, decider)
+		case <-serving.Done():
+		}
+	})
+	err := front.NewServer(decider, e.cfg.Logger).Serve(serving, listeners...)
 
 	stopFollowing()
 	tasks.Wait()
@@ -121,4 +156,17 @@ func (e *Edge) Run(ctx context.Context) error {
 		client.Close()
 	}
 	return errors.Join(err, e.replica.Close(), e.lock.Close())
+}
+
+// leaveDNS fails the health check, and serves on until resolvers have forgotten the edge.
+func (e *Edge) leaveDNS(ctx context.Context, decider *visit.Decider) {
+	decider.Drain()
+	if e.site == nil || !e.replica.Steered() || e.cfg.DrainTime <= 0 {
+		return
+	}
+	e.cfg.Logger.Info("leaving DNS before stopping; a second signal stops at once", "wait", e.cfg.DrainTime)
+	select {
+	case <-time.After(e.cfg.DrainTime):
+	case <-ctx.Done():
+	}
 }

@@ -69,8 +69,10 @@ type LinkPage struct {
 
 // Domain is a host name whose slugs are its own.
 type Domain struct {
-	Name    string `json:"name"`
-	Default bool   `json:"default"`
+	Name                 string     `json:"name"`
+	Default              bool       `json:"default"`
+	FormerNames          []string   `json:"formerNames,omitempty" doc:"Earlier hosts of --base-url, which still work"`
+	CertificateExpiresAt *time.Time `json:"certificateExpiresAt,omitempty" doc:"Of the certificate from ACME"`
 }
 
 // Snapshot sums up a node's segments.

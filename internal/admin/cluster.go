@@ -8,14 +8,16 @@ import (
 
 // Cluster is the cluster as one core node sees it.
 type Cluster struct {
-	ID      string   `json:"id"`
-	Epoch   string   `json:"epoch" doc:"Changes with each restore or recovery"`
-	Leader  string   `json:"leader" doc:"The leader's --id; empty while there is none"`
-	Change  uint64   `json:"change" doc:"The latest change that this node has"`
-	Links   uint64   `json:"links"`
-	Cores   []Core   `json:"cores" nullable:"false"`
-	Edges   []Edge   `json:"edges" nullable:"false"`
-	Revoked []string `json:"revokedTokens" nullable:"false"`
+	ID         string      `json:"id"`
+	Epoch      string      `json:"epoch" doc:"Changes with each restore or recovery"`
+	Leader     string      `json:"leader" doc:"The leader's --id; empty while there is none"`
+	Change     uint64      `json:"change" doc:"The latest change that this node has"`
+	Links      uint64      `json:"links"`
+	Cores      []Core      `json:"cores" nullable:"false"`
+	Edges      []Edge      `json:"edges" nullable:"false"`
+	Responders []Responder `json:"responders" nullable:"false"`
+	Drained    []string    `json:"drainedEdges" nullable:"false"`
+	Revoked    []string    `json:"revokedTokens" nullable:"false"`
 }
 
 // Core is a core node.
@@ -45,6 +47,7 @@ type Edge struct {
 	Change   uint64       `json:"change" doc:"The latest change that it has reported"`
 	Links    uint64       `json:"links"`
 	SeenAt   time.Time    `json:"seenAt"`
+	Site     *wire.Site   `json:"site,omitempty" doc:"How it appears in DNS"`
 	Losses   *wire.Losses `json:"losses,omitempty" doc:"What a held edge would undo by following the core"`
 }
 

@@ -22,15 +22,17 @@ type commands struct {
 	Serve serveCommand `cmd:"" group:"Servers" help:"Run a core and an edge in one process."`
 	Core  coreCommand  `cmd:"" group:"Servers" help:"Run a core node of a cluster."`
 	Edge  edgeCommand  `cmd:"" group:"Servers" help:"Run an edge, which answers visitors."`
+	DNS   dnsCommand   `cmd:"" name:"dns" group:"Servers" help:"Run a DNS responder, which sends visitors to the nearest healthy edge."`
 
 	Shorten shortenCommand `cmd:"" group:"Links" help:"Make a short link."`
 	List    listCommand    `cmd:"" group:"Links" help:"List links, newest first."`
 	Show    showCommand    `cmd:"" group:"Links" help:"Show a link."`
 	Edit    editCommand    `cmd:"" group:"Links" help:"Change a link."`
 	Delete  deleteCommand  `cmd:"" group:"Links" help:"Delete a link."`
+	Domains domainsCommand `cmd:"" group:"Links" help:"List and register domains."`
 
 	Cluster clusterCommand `cmd:"" group:"Cluster" help:"See and change the cluster."`
-	Token   tokenCommand   `cmd:"" group:"Cluster" help:"Print a token for an edge, made offline from the cluster secret."`
+	Token   tokenCommand   `cmd:"" group:"Cluster" help:"Print a token for an edge or responder, made offline from the cluster secret."`
 	Backup  backupCommand  `cmd:"" group:"Cluster" help:"Save every link of a running cluster to a file."`
 	Restore restoreCommand `cmd:"" group:"Cluster" help:"Make a data folder from a backup."`
 
@@ -59,8 +61,9 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		kong.Name("atajo"),
 		kong.Description("A URL shortener whose links outlive every failure behind them. Start with: atajo serve"),
 		kong.DefaultEnvars("ATAJO"),
-		kong.Vars{"data": defaultData},
+		kong.Vars{"data": defaultData, "listen": defaultListen},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.WithHyphenPrefixedParameters(true), // for a --location in the south
 		kong.Writers(stdout, stderr),
 		kong.Exit(func(int) { helped = true }),
 		kong.BindTo(ctx, (*context.Context)(nil)),

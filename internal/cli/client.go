@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -88,6 +89,10 @@ func (f clientFlags) send(ctx context.Context, method, path string, message any)
 	request.Header.Set("Content-Type", "application/json")
 	// Following a redirect from the visitors' port would fetch a destination.
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	if local := readLocalAccess(f.Data); key == local.Key && api == local.API {
+		// The certificate names the server's public host, not the address in its own folder.
+		client.Transport = &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	}
 	response, err := client.Do(request)
 	if errors.Is(err, syscall.ECONNREFUSED) {
 		return nil, fmt.Errorf(`nothing answers at %s; start "atajo serve", or set ATAJO_API to its admin address`, api)

@@ -20,6 +20,8 @@ type clusterCommand struct {
 	Wait     waitCommand     `cmd:"" help:"Wait until every live edge has every change so far."`
 	Transfer transferCommand `cmd:"" help:"Make another core node the leader."`
 	Remove   removeCommand   `cmd:"" help:"Remove a core node for good."`
+	Drain    drainCommand    `cmd:"" help:"Take an edge out of DNS."`
+	Explain  explainCommand  `cmd:"" help:"Show which edges DNS gives an address, and why."`
 	Revoke   revokeCommand   `cmd:"" help:"Revoke an edge's token for good."`
 	Recover  recoverCommand  `cmd:"" help:"Make a stopped node a cluster of its own, after the others are lost."`
 	Accept   acceptCommand   `cmd:"" help:"Show what a restore would undo on the edges, and allow it."`
@@ -63,10 +65,16 @@ func printCluster(w io.Writer, cluster admin.Cluster) {
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", core.ID, cmp.Or(core.Address, "-"), state, applied)
 	}
-	fmt.Fprintln(w, "\nEDGE\tINSTANCE\tSTATE\tCHANGE\tSEEN")
+	fmt.Fprintln(w, "\nEDGE\tINSTANCE\tSTATE\tCHANGE\tIN DNS\tSEEN")
 	for _, edge := range cluster.Edges {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%s ago\n", edge.Name, plain(edge.Instance), edge.State, edge.Change,
+		fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%s\t%s ago\n", edge.Name, plain(edge.Instance), edge.State, edge.Change, inDNS(cluster, edge),
 			max(time.Since(edge.SeenAt), 0).Round(time.Second))
+	}
+	if len(cluster.Responders) > 0 {
+		fmt.Fprintln(w, "\nRESPONDER\tINSTANCE")
+	}
+	for _, responder := range cluster.Responders {
+		fmt.Fprintf(w, "%s\t%s\n", responder.Name, plain(responder.Instance))
 	}
 	if len(cluster.Revoked) > 0 {
 		fmt.Fprintln(w, "\nRevoked tokens:", strings.Join(cluster.Revoked, ", "))
@@ -74,6 +82,16 @@ func printCluster(w io.Writer, cluster admin.Cluster) {
 	if len(heldEdges(cluster)) > 0 {
 		fmt.Fprintln(w, "\nA held edge has changes that the restored core lacks. See them with: atajo cluster accept")
 	}
+}
+
+func inDNS(cluster admin.Cluster, edge admin.Edge) string {
+	switch {
+	case edge.Site == nil:
+		return "-"
+	case slices.Contains(cluster.Drained, edge.Name):
+		return "drained"
+	}
+	return plain(strings.TrimSpace(strings.Trim(fmt.Sprint(edge.Site.IPs), "[]") + " " + edge.Site.Region))
 }
 
 func heldEdges(cluster admin.Cluster) []admin.Edge {

@@ -10,9 +10,8 @@ import (
 
 	"github.com/alecthomas/kong"
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"atajo/internal/text"
 	"atajo/internal/trust"
 )
 
@@ -40,12 +39,12 @@ func (configFile) BeforeResolve(command *kong.Context, trace *kong.Path) error {
 }
 
 func readConfig(path string, flags map[string]bool) (map[string]any, error) {
-	text, err := readText(path)
+	contents, err := text.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
 	var document map[string]any
-	if err := toml.Unmarshal([]byte(text), &document); err != nil {
+	if err := toml.Unmarshal([]byte(contents), &document); err != nil {
 		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := syntax.Position()
 			return nil, fmt.Errorf("%s, line %d: %w", path, line, err)
@@ -92,17 +91,6 @@ func flagNames(model *kong.Application) map[string]bool {
 	return names
 }
 
-// readText reads a file as Windows editors save it too: with a byte-order mark,
-// or in UTF-16.
-func readText(path string) (string, error) {
-	b, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
-	}
-	b, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), b)
-	return string(b), err
-}
-
 // secret returns a variable's value, or the contents of the file that its _FILE
 // form names, or "". Secrets have no flags, because others can read arguments.
 func secret(name string) (string, error) {
@@ -112,7 +100,7 @@ func secret(name string) (string, error) {
 	}
 	if path != "" {
 		var err error
-		if value, err = readText(path); err != nil {
+		if value, err = text.ReadFile(path); err != nil {
 			return "", fmt.Errorf("%s_FILE: %w", name, err)
 		}
 	}

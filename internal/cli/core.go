@@ -32,6 +32,14 @@ type coreFlags struct {
 	BootstrapExpect uint8    `placeholder:"N" help:"Found a cluster when this many nodes are there and none has one."`
 	Publish         string   `placeholder:"DIR" help:"Keep the links in this folder too, for edges that cannot reach the core."`
 
+	APITLSCert string `name:"api-tls-cert" placeholder:"FILE" help:"Serve the admin API over TLS with this certificate chain."`
+	APITLSKey  string `name:"api-tls-key" placeholder:"FILE" help:"The key of --api-tls-cert."`
+
+	ACMEEmail     string `name:"acme-email" placeholder:"EMAIL" help:"Get certificates for every domain through ACME. This agrees to the CA's terms."`
+	ACMEChallenge string `name:"acme-challenge" enum:"http,dns" default:"http" help:"Prove control through the edges (http) or the responders (dns)."`
+	ACMECA        string `name:"acme-ca" placeholder:"URL" help:"The CA's directory (default: Let's Encrypt)."`
+	ACMERoot      string `name:"acme-root" placeholder:"FILE" help:"Trust these certificates for a private CA."`
+
 	AllowScheme  []string `placeholder:"SCHEME" help:"Allow destinations with this scheme too."`
 	ReservedSlug []string `placeholder:"SLUG" help:"Refuse this alias."`
 }
@@ -54,10 +62,18 @@ func (f coreFlags) open(ctx context.Context, data string, log *slog.Logger, held
 	if err := trust.CheckName(f.ID); err != nil {
 		return coreNode{}, fmt.Errorf("--id: %w", err)
 	}
+	if f.ACMEEmail == "" && (f.ACMECA+f.ACMERoot != "" || f.ACMEChallenge != "http") {
+		return coreNode{}, errors.New("give --acme-email too, which turns ACME on and agrees to the CA's terms")
+	}
+	if f.ACMEEmail != "" && !strings.Contains(f.ACMEEmail, "@") {
+		return coreNode{}, fmt.Errorf("--acme-email takes an email address, not %q", f.ACMEEmail)
+	}
 	cfg := core.Config{
 		ID: f.ID, Dir: coreFolder(data), BaseURL: f.BaseURL, Publish: f.Publish,
 		AdminKey: cmp.Or(givenKey, newKey()), LocalKey: newKey(),
 		AllowSchemes: f.AllowScheme, ReservedSlugs: f.ReservedSlug, Logger: log,
+		APICertFile: f.APITLSCert, APIKeyFile: f.APITLSKey,
+		ACME: core.ACME{Email: f.ACMEEmail, CA: f.ACMECA, RootFile: f.ACMERoot, DNS: f.ACMEChallenge == "dns"},
 	}
 	if cfg.API, err = held.listen(ctx, "api-listen", f.APIListen); err != nil {
 		return coreNode{}, err
@@ -66,6 +82,9 @@ func (f coreFlags) open(ctx context.Context, data string, log *slog.Logger, held
 		return coreNode{}, err
 	}
 	local := localAccess{API: localURL(cfg.API), Key: cfg.LocalKey}
+	if f.APITLSCert != "" {
+		local.API = strings.Replace(local.API, "http:", "https:", 1)
+	}
 	if err := local.write(data); err != nil {
 		return coreNode{}, err
 	}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"path/filepath"
+	"time"
 
 	"atajo/edge"
 )
@@ -13,7 +15,38 @@ func edgeFolder(data string) string { return filepath.Join(data, "edge") }
 
 // edgeFlags are those of an edge, alone or inside serve.
 type edgeFlags struct {
-	Listen string `default:"127.0.0.1:8080" placeholder:"ADDR" help:"Address for visitors (default: ${default})."`
+	Listen string `default:"${listen}" placeholder:"ADDR" help:"Address for visitors (default: ${default})."`
+
+	TLSListen string   `placeholder:"ADDR" help:"Address for visitors over HTTPS."`
+	TLSCert   []string `placeholder:"FILE" help:"A certificate chain in PEM, to use before any from the core."`
+	TLSKey    []string `placeholder:"FILE" help:"The key of each --tls-cert, in the same order."`
+
+	PublicIP  []netip.Addr  `placeholder:"IP" help:"Put the edge in DNS at this address."`
+	Location  string        `placeholder:"LAT,LON" help:"Where the edge is, such as 48.9,2.4."`
+	Region    string        `placeholder:"NAME" help:"Edges of one region are answered together, and pins name it."`
+	Weight    uint16        `default:"1" placeholder:"N" help:"The edge's share of its location's visitors (default: ${default})."`
+	HealthURL string        `placeholder:"URL" help:"What responders probe (default: /.health at the first public address)."`
+	DrainTime time.Duration `default:"35s" placeholder:"TIME" help:"How long a stopping edge serves on while it leaves DNS (default: ${default})."`
+}
+
+const defaultListen = "127.0.0.1:8080"
+
+// config opens an edge's ports. The caller says where its links come from.
+func (f edgeFlags) config(ctx context.Context, data string, held *closers) (cfg edge.Config, err error) {
+	switch {
+	case f.TLSListen == "" && len(f.TLSCert)+len(f.TLSKey) > 0:
+		return cfg, errors.New("--tls-cert needs --tls-listen, such as :443")
+	case f.Weight == 0:
+		return cfg, errors.New(`--weight must be 1 or more; to send an edge no visitors, use "atajo cluster drain"`)
+	}
+	cfg = edge.Config{
+		Dir: edgeFolder(data), CertFiles: f.TLSCert, KeyFiles: f.TLSKey, DrainTime: f.DrainTime,
+		Site: edge.Site{PublicIPs: f.PublicIP, Location: f.Location, Region: f.Region, Weight: f.Weight, HealthURL: f.HealthURL},
+	}
+	if cfg.Listener, err = held.listen(ctx, "listen", f.Listen); err == nil && f.TLSListen != "" {
+		cfg.TLSListener, err = held.listen(ctx, "tls-listen", f.TLSListen)
+	}
+	return cfg, err
 }
 
 type edgeCommand struct {
@@ -28,30 +61,28 @@ func (*edgeCommand) Help() string {
 }
 
 func (cmd *edgeCommand) Run(ctx context.Context, c console) error {
-	token, err := secret("ATAJO_TOKEN")
-	switch {
-	case err != nil:
-		return err
-	case (len(cmd.Core) == 0) == (cmd.Folder == ""):
+	if (len(cmd.Core) == 0) == (cmd.Folder == "") {
 		return errors.New("give either --core, with the cluster addresses of the core nodes, or --folder")
-	case len(cmd.Core) > 0 && token == "":
-		return errors.New(`set ATAJO_TOKEN; make one beside a core node with "atajo token NAME"`)
 	}
-	if err := checkAddresses("core", cmd.Core...); err != nil {
+	token, err := tokenFor(cmd.Core)
+	if err != nil {
 		return err
 	}
 	return cmd.withData(func(held *closers) error {
-		visitors, err := held.listen(ctx, "listen", cmd.Listen)
+		cfg, err := cmd.config(ctx, cmd.Data, held)
 		if err != nil {
 			return err
 		}
-		front, err := edge.New(edge.Config{
-			Dir: edgeFolder(cmd.Data), Listener: visitors, Core: cmd.Core, Token: token, Folder: cmd.Folder, Logger: cmd.logger(c),
-			OnReady: func() { fmt.Fprintf(c.out, "The edge is answering visitors at %s\n", localURL(visitors)) },
-		})
-		if err != nil {
-			return err
-		}
-		return front.Run(ctx)
+		cfg.Core, cfg.Token, cfg.Folder, cfg.Logger = cmd.Core, token, cmd.Folder, cmd.logger(c)
+		cfg.OnReady = func() { fmt.Fprintf(c.out, "The edge is answering visitors at %s\n", localURL(cfg.Listener)) }
+		return runEdge(ctx, cfg)
 	})
+}
+
+func runEdge(ctx context.Context, cfg edge.Config) error {
+	front, err := edge.New(cfg)
+	if err != nil {
+		return err
+	}
+	return front.Run(ctx)
 }

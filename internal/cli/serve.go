@@ -3,71 +3,122 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"atajo/edge"
+	"atajo/geodns"
+	"atajo/internal/link"
 )
 
 type serveCommand struct {
 	serverFlags
 	edgeFlags
 	coreFlags
+	DNSListen string `placeholder:"ADDR" help:"Address for DNS resolvers, over UDP and TCP."`
+	dnsFlags
 }
 
-func (*serveCommand) Help() string { return adminKeyHelp }
+func (*serveCommand) Help() string {
+	return adminKeyHelp + " With --acme-email, visitors are served on :80 and :443 unless --listen or --tls-listen is given."
+}
 
 func (s *serveCommand) Run(ctx context.Context, c console) error {
+	if s.ACMEEmail != "" && s.BaseURL == "" {
+		return errors.New("--acme-email needs --base-url, such as https://go.example.com")
+	}
+	if s.ACMEEmail != "" && s.Listen == defaultListen && s.TLSListen == "" {
+		s.Listen, s.TLSListen = ":80", ":443"
+	}
 	return s.withData(func(held *closers) error {
-		visitors, err := held.listen(ctx, "listen", s.Listen)
+		front, err := s.edgeFlags.config(ctx, s.Data, held)
+		if err != nil {
+			return err
+		}
+		log, listening := s.logger(c), localURL(front.Listener)
+		s.ID, s.BaseURL = cmp.Or(s.ID, "local"), cmp.Or(s.BaseURL, listening)
+		responder, err := s.responder(ctx, &front, held)
 		if err != nil {
 			return err
 		}
 		if err := ensureClusterSecret(s.Data); err != nil {
 			return err
 		}
-		log, listening := s.logger(c), localURL(visitors)
-		s.ID, s.BaseURL = cmp.Or(s.ID, "local"), cmp.Or(s.BaseURL, listening)
 		node, err := s.open(ctx, s.Data, log, held)
 		if err != nil {
 			return err
 		}
 		ready := make(chan struct{})
-		front := edge.Config{
-			Dir: edgeFolder(s.Data), Listener: visitors, DialCore: node.Dial, OnReady: func() { close(ready) }, Logger: log,
-		}
-		run := func(ctx context.Context) error { return runBoth(ctx, node, front) }
+		front.DialCore, front.Logger, front.OnReady = node.Dial, log, func() { close(ready) }
+		responder.DialCore, responder.Logger = node.Dial, log
+		run := func(ctx context.Context) error { return runAll(ctx, node, front, responder) }
 		return runAnnouncing(ctx, run, func(stopped <-chan struct{}) {
 			if key, ok := receive(node.started, stopped); ok {
 				receive(ready, stopped) // ready or not, the key must be shown
-				fmt.Fprintln(c.out, s.banner(node, listening, key))
+				fmt.Fprintln(c.out, s.banner(node, front, responder, key))
 			}
 		})
 	})
 }
 
-// runBoth lets the core outlive the edge, which may need it for the visits that it drains.
-func runBoth(ctx context.Context, node coreNode, cfg edge.Config) error {
-	coreCtx, stopCore := context.WithCancel(context.WithoutCancel(ctx))
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return node.Run(coreCtx) })
-	group.Go(func() error {
-		defer stopCore()
-		front, err := edge.New(cfg)
-		if err != nil {
-			return err
+// responder opens the ports of --dns-listen, if it is given, and fills in what a
+// single machine can know by itself.
+func (s *serveCommand) responder(ctx context.Context, front *edge.Config, held *closers) (geodns.Config, error) {
+	if s.DNSListen == "" {
+		if len(s.NS)+len(s.Pin) > 0 || s.ZoneFile+s.GeoIP != "" {
+			return geodns.Config{}, errors.New("--ns, --zone-file, --geoip and --pin need --dns-listen")
 		}
-		return front.Run(ctx)
+		return geodns.Config{}, nil
+	}
+	if len(front.Site.PublicIPs) == 0 {
+		own := netip.MustParseAddrPort(front.Listener.Addr().String()).Addr()
+		if own.IsUnspecified() {
+			return geodns.Config{}, errors.New("--dns-listen needs --public-ip, the address at which visitors reach this machine")
+		}
+		front.Site.PublicIPs = []netip.Addr{own}
+	}
+	if len(s.NS) == 0 {
+		server := "ns1.invalid" // until there is a name to delegate
+		if home, err := link.ParseBaseURL(s.BaseURL); err == nil && !link.Nameless([]byte(home.Name)) {
+			server = "ns1." + home.Name
+		}
+		for _, ip := range front.Site.PublicIPs {
+			s.NS = append(s.NS, server+"="+ip.String())
+		}
+	}
+	return s.dnsFlags.config(ctx, s.Data, "dns-listen", s.DNSListen, held)
+}
+
+// runAll lets the core and the responder outlive the edge, which needs them while it drains.
+func runAll(ctx context.Context, node coreNode, front edge.Config, responder geodns.Config) error {
+	behind, stop := context.WithCancel(context.WithoutCancel(ctx))
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return node.Run(behind) })
+	if responder.TCP != nil {
+		group.Go(func() error { return runResponder(behind, responder) })
+	}
+	group.Go(func() error {
+		defer stop()
+		return runEdge(ctx, front)
 	})
 	return group.Wait()
 }
 
-func (s *serveCommand) banner(node coreNode, listening, adminKey string) string {
+func (s *serveCommand) banner(node coreNode, front edge.Config, responder geodns.Config, adminKey string) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "Atajo is running.\n\n  Short links  %s\n  Admin API    %s\n", s.linksLine(listening), node.api)
+	fmt.Fprintf(&b, "Atajo is running.\n\n  Short links  %s\n", s.linksLine(localURL(front.Listener)))
+	if front.TLSListener != nil {
+		fmt.Fprintf(&b, "  HTTPS        %s\n", front.TLSListener.Addr())
+	}
+	if responder.TCP != nil {
+		fmt.Fprintf(&b, "  DNS          %s\n", responder.TCP.Addr())
+	}
+	fmt.Fprintf(&b, "  Admin API    %s\n", node.api)
 	if node.cluster != "" {
 		fmt.Fprintf(&b, "  Cluster      %s\n", node.cluster)
 	}

@@ -65,16 +65,21 @@ func (f dataFlag) explainData(err error) error {
 func (c *closers) listen(ctx context.Context, flag, address string) (net.Listener, error) {
 	// Every connection has a deadline, so TCP's keep-alive would only add system calls.
 	listener, err := (&net.ListenConfig{KeepAlive: -1}).Listen(ctx, "tcp", address)
-	switch {
-	case err == nil:
-		c.add(listener.Close)
-		return listener, nil
-	case errors.Is(err, syscall.EADDRINUSE):
-		return nil, fmt.Errorf("%s is already in use; stop the program that has it, or choose another address with --%s", address, flag)
-	case errors.Is(err, os.ErrPermission):
-		return nil, fmt.Errorf("this user may not listen on %s; choose a port above 1023 with --%s", address, flag)
+	if err != nil {
+		return nil, explainListen(flag, address, err)
 	}
-	return nil, fmt.Errorf("%w; give --%s an address of this machine, such as 127.0.0.1:8080", err, flag)
+	c.add(listener.Close)
+	return listener, nil
+}
+
+func explainListen(flag, address string, err error) error {
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
+		return fmt.Errorf("%s is already in use; stop the program that has it, or choose another address with --%s", address, flag)
+	case errors.Is(err, os.ErrPermission):
+		return fmt.Errorf("this user may not listen on %s; choose a port above 1023 with --%s", address, flag)
+	}
+	return fmt.Errorf("%w; give --%s an address of this machine, such as 127.0.0.1:8080", err, flag)
 }
 
 // localURL returns the URL at which this machine reaches a listener.

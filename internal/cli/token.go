@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"atajo/internal/disk"
+	"atajo/internal/text"
 	"atajo/internal/trust"
 )
 
@@ -22,7 +24,7 @@ func clusterSecret(data string) (string, error) {
 	if value, err := strongSecret("ATAJO_CLUSTER_SECRET"); value != "" || err != nil {
 		return value, err
 	}
-	value, err := readText(filepath.Join(data, secretFile))
+	value, err := text.ReadFile(filepath.Join(data, secretFile))
 	if errors.Is(err, os.ErrNotExist) {
 		return "", errNoSecret
 	}
@@ -37,8 +39,17 @@ func ensureClusterSecret(data string) error {
 	return err
 }
 
+// tokenFor checks --core, and returns the token that it needs.
+func tokenFor(cores []string) (string, error) {
+	token, err := secret("ATAJO_TOKEN")
+	if err == nil && token == "" && len(cores) > 0 {
+		err = errors.New(`set ATAJO_TOKEN; make one beside a core node with "atajo token NAME"`)
+	}
+	return token, cmp.Or(err, checkAddresses("core", cores...))
+}
+
 type tokenCommand struct {
-	Name string `arg:"" help:"A name for the edge, by which the token can be revoked."`
+	Name string `arg:"" help:"A name for the edge or responder, by which the token can be revoked."`
 	JSON bool   `help:"Print JSON."`
 	dataFlag
 }

@@ -27,10 +27,14 @@ type Domain struct {
 	Name    string   `json:"name"`
 	BaseURL string   `json:"baseUrl,omitempty"` // of the default domain; the others take its scheme
 	Former  []string `json:"former,omitempty"`  // earlier names, which go on working
+	Removed bool     `json:"removed,omitempty"` // it answers to no name, and keeps its links in case it comes back
 }
 
 // Names returns every name that the domain answers to.
 func (d Domain) Names() []string {
+	if d.Removed {
+		return nil
+	}
 	return append([]string{d.Name}, d.Former...)
 }
 
@@ -78,6 +82,16 @@ func (h Hosts) Add(d Domain) {
 	for _, name := range d.Names() {
 		h[name] = d.ID
 	}
+}
+
+// Replace registers a domain's names in place of those that it had.
+func (h Hosts) Replace(old, d Domain) {
+	for _, name := range old.Names() {
+		if h[name] == old.ID {
+			delete(h, name)
+		}
+	}
+	h.Add(d)
 }
 
 // Resolve returns the domain that a Host header belongs to. It does not allocate.

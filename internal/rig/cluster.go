@@ -20,15 +20,16 @@ const (
 
 // Cluster is core nodes and edges, each with a folder and ports that outlast its process.
 type Cluster struct {
-	Binary Binary
-	Dir    string
-	Cores  []*Node
-	Edges  []*Node
+	Binary     Binary
+	Dir        string
+	Cores      []*Node
+	Edges      []*Node
+	Responders []*Node
 
 	ports []*Port
 }
 
-// Node is a core node or an edge. Command may be changed between starts.
+// Node is a core node, an edge or a responder. Command may be changed between starts.
 type Node struct {
 	*Process // nil before the first Start
 	Name     string
@@ -38,6 +39,7 @@ type Node struct {
 	Admin   Admin   // of a core node
 	Addr    string  // a core node's cluster address
 	Visitor Visitor // of an edge
+	DNS     string  // a responder's address
 }
 
 // Start starts the node's command, after killing its process if it has one.
@@ -107,6 +109,23 @@ func (c *Cluster) AddEdge() (n *Node, err error) {
 	return n, nil
 }
 
+// AddResponder lays out one more responder, whose token has its name. It is
+// ns1.s.example, at 127.0.0.1.
+func (c *Cluster) AddResponder() (n *Node, err error) {
+	n = c.newNode("dns", len(c.Responders))
+	if n.DNS, err = c.Address(); err != nil {
+		return nil, err
+	}
+	token, err := c.Binary.Token(ClusterSecret, n.Name)
+	if err != nil {
+		return nil, err
+	}
+	n.Command = c.Binary.Command("dns", "--data", n.Data, "--listen", n.DNS, "--core", c.CoreAddresses(), "--ns", "ns1.s.example=127.0.0.1").
+		WithEnv("ATAJO_TOKEN=" + token)
+	c.Responders = append(c.Responders, n)
+	return n, nil
+}
+
 // Token runs "atajo token".
 func (b Binary) Token(secret, name string) (string, error) {
 	result, err := b.Command("token", name).WithEnv("ATAJO_CLUSTER_SECRET=" + secret).Run()
@@ -140,8 +159,8 @@ func (c *Cluster) CoreAddresses() string {
 	return strings.Join(addresses, ",")
 }
 
-// Nodes returns the edges and then the core nodes.
-func (c *Cluster) Nodes() []*Node { return slices.Concat(c.Edges, c.Cores) }
+// Nodes returns the responders, the edges and then the core nodes.
+func (c *Cluster) Nodes() []*Node { return slices.Concat(c.Responders, c.Edges, c.Cores) }
 
 // Start starts every node that is not running, and waits until all are ready.
 func (c *Cluster) Start() error {
@@ -160,8 +179,16 @@ func (c *Cluster) Start() error {
 	return nil
 }
 
-// AwaitReady waits until a core node can take writes, or an edge has links.
+// AwaitReady waits until a core node can take writes, an edge has links, or a responder has zones.
 func (n *Node) AwaitReady() error {
+	if n.DNS != "" {
+		return n.Await(func() error {
+			if !strings.Contains(n.Stdout(), "is answering") {
+				return errors.New("the responder has no zones")
+			}
+			return nil
+		})
+	}
 	if n.Addr != "" {
 		return n.Await(n.Admin.Ready)
 	}

@@ -22,6 +22,12 @@ func (c Command) WithEnv(variables ...string) Command {
 	return c
 }
 
+// WithArgs returns the command with more arguments.
+func (c Command) WithArgs(args ...string) Command {
+	c.Args = slices.Concat(c.Args, args)
+	return c
+}
+
 // In returns the command with another working folder.
 func (c Command) In(dir string) Command {
 	c.Dir = dir

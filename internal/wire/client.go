@@ -107,13 +107,31 @@ func (c *Client) Edges(ctx context.Context) (edges []Sighting, err error) {
 	return edges, err
 }
 
+// Checkin tells the node of a responder, and returns its news.
+func (c *Client) Checkin(ctx context.Context, checkin Checkin) (news Directory, err error) {
+	err = c.call(ctx, http.MethodPost, PathCheckin, checkin, &news)
+	return news, err
+}
+
+// Secrets returns the certificates, or nil if the node has no newer edition.
+func (c *Client) Secrets(ctx context.Context, have Edition) (secrets *Secrets, err error) {
+	err = c.call(ctx, http.MethodPost, PathSecrets, have, &secrets)
+	return secrets, err
+}
+
+// KeyAuthorisation returns the answer to an HTTP-01 challenge, or "".
+func (c *Client) KeyAuthorisation(ctx context.Context, token string) (answer string, err error) {
+	err = c.call(ctx, http.MethodGet, PathChallenges+url.PathEscape(token), nil, &answer)
+	return answer, err
+}
+
 func (c *Client) call(ctx context.Context, method, path string, message, reply any) error {
 	response, err := c.do(ctx, method, path, nil, message)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
-	return ReadJSON(response.Body, reply)
+	return json.NewDecoder(io.LimitReader(response.Body, maxMessage)).Decode(reply)
 }
 
 func (c *Client) stream(ctx context.Context, method, path string, message any) (io.ReadCloser, error) {

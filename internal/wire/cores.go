@@ -97,14 +97,28 @@ func (c *Cores) Tip(ctx context.Context) (Point, error) {
 }
 
 // Latest asks each node in turn until one answers.
-func (c *Cores) Latest(ctx context.Context) (latest Point, err error) {
+func (c *Cores) Latest(ctx context.Context) (Point, error) {
+	return onAny(c, func(client *Client) (Point, error) { return client.Latest(ctx) })
+}
+
+// Secrets asks each node in turn until one answers.
+func (c *Cores) Secrets(ctx context.Context, have Edition) (*Secrets, error) {
+	return onAny(c, func(client *Client) (*Secrets, error) { return client.Secrets(ctx, have) })
+}
+
+// KeyAuthorisation asks each node in turn until one answers.
+func (c *Cores) KeyAuthorisation(ctx context.Context, token string) (string, error) {
+	return onAny(c, func(client *Client) (string, error) { return client.KeyAuthorisation(ctx, token) })
+}
+
+func onAny[T any](c *Cores, call func(*Client) (T, error)) (result T, err error) {
 	turn := c.turn.Load()
 	for i := range uint64(len(c.clients)) {
-		if latest, err = c.client(turn + i).Latest(ctx); err == nil {
+		if result, err = call(c.client(turn + i)); err == nil {
 			break
 		}
 	}
-	return latest, err
+	return result, err
 }
 
 type closeHook struct {

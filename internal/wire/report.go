@@ -14,6 +14,7 @@ type Report struct {
 	IDsBelow uint64 `json:"idsBelow"`
 	// Held is set while the edge is ahead of a restored core and does not follow it.
 	Held    *Losses `json:"held,omitempty"`
+	Site    *Site   `json:"site,omitempty"`
 	Leaving bool    `json:"leaving,omitempty"`
 }
 
@@ -30,6 +31,9 @@ type Reply struct {
 	// Awaited is a change that someone waits for. The edge reports again as soon
 	// as it has it.
 	Awaited uint64 `json:"awaited,omitempty"`
+	// Steered says that DNS could send the edge's visitors to another, so that it is
+	// worth leaving DNS before stopping.
+	Steered bool `json:"steered,omitempty"`
 }
 
 // MaxLosses is the most links that Losses lists.

@@ -17,13 +17,16 @@ import (
 
 // The routes of a core node.
 const (
-	PathManifest = "/v1/manifest" // GET, with If-None-Match
-	PathFiles    = "/v1/files/"   // GET NAME?offset=N: a file of the manifest
-	PathFeed     = "/v1/feed"     // POST a Point: the changes after it, without end
-	PathLatest   = "/v1/latest"   // GET: the Point of every write acknowledged so far
-	PathTip      = "/v1/tip"      // GET: the Point of this node, which needs no quorum
-	PathReport   = "/v1/report"   // POST a Report; the Reply comes within a second
-	PathEdges    = "/v1/edges"    // GET, for core nodes only: a Sighting of each edge that reports to this one
+	PathManifest   = "/v1/manifest"    // GET, with If-None-Match
+	PathFiles      = "/v1/files/"      // GET NAME?offset=N: a file of the manifest
+	PathFeed       = "/v1/feed"        // POST a Point: the changes after it, without end
+	PathLatest     = "/v1/latest"      // GET: the Point of every write acknowledged so far
+	PathTip        = "/v1/tip"         // GET: the Point of this node, which needs no quorum
+	PathCheckin    = "/v1/checkin"     // POST a Checkin; the Directory comes within a second
+	PathSecrets    = "/v1/secrets"     // POST an Edition; newer Secrets, or null, come within a second
+	PathChallenges = "/v1/challenges/" // GET TOKEN: the answer to ACME's HTTP-01, or ""
+	PathReport     = "/v1/report"      // POST a Report; the Reply comes within a second
+	PathEdges      = "/v1/edges"       // GET, for core nodes only: a Sighting of each edge that reports to this one
 )
 
 // FeedFile returns the name, in a published folder, of the feed that follows a manifest.

@@ -44,6 +44,7 @@ func (a *API) Handler() http.Handler {
 	a.registerDomains(routes)
 	a.registerNode(routes)
 	a.registerCluster(routes)
+	a.registerDNS(routes)
 	a.registerBackup(routes)
 	mux.Handle("GET /metrics", a.Metrics)
 	return a.guard(mux)

@@ -20,7 +20,7 @@ type coreInput struct {
 	ID string `path:"id" doc:"The node's --id"`
 }
 
-type tokenInput struct {
+type nameInput struct {
 	Name string `path:"name"`
 }
 
@@ -50,7 +50,7 @@ func (a *API) registerCluster(routes huma.API) {
 	})
 	register(a, routes, huma.Operation{
 		OperationID: "revokeToken", Summary: "Revoke the tokens of a name", Method: http.MethodDelete, Path: cluster + "/tokens/{name}",
-	}, func(ctx context.Context, in *tokenInput) (*struct{}, error) {
+	}, func(ctx context.Context, in *nameInput) (*struct{}, error) {
 		return nil, a.Service.Revoke(ctx, in.Name)
 	})
 	register(a, routes, huma.Operation{

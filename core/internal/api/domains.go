@@ -27,6 +27,11 @@ func (a *API) registerDomains(routes huma.API) {
 		return reply(a.Service.AddDomain(ctx, in.Body.Name))
 	})
 	register(a, routes, huma.Operation{
+		OperationID: "removeDomain", Summary: "Stop a domain from answering", Method: http.MethodDelete, Path: prefix + "/domains/{name}",
+	}, func(ctx context.Context, in *nameInput) (*struct{}, error) {
+		return nil, a.Service.RemoveDomain(ctx, in.Name)
+	})
+	register(a, routes, huma.Operation{
 		OperationID: "listDomains", Summary: "List the domains", Method: http.MethodGet, Path: prefix + "/domains",
 	}, func(ctx context.Context, _ *struct{}) (*body[DomainList], error) {
 		domains, err := a.Service.Domains(ctx)

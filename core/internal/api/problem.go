@@ -43,13 +43,13 @@ func statusOf(err error) int {
 	switch _, aboutField := errors.AsType[*service.FieldError](err); {
 	case is(errNoKey, service.ErrUnknownKey):
 		return http.StatusUnauthorized
-	case is(state.ErrNotFound, raftnode.ErrNoMember):
+	case is(state.ErrNotFound, state.ErrNoDomain, raftnode.ErrNoMember, service.ErrNoEdge):
 		return http.StatusNotFound
 	case is(state.ErrAliasTaken, state.ErrAliasRetired, state.ErrDomainExists, raftnode.ErrRefused):
 		return http.StatusConflict
 	case aboutField:
 		return http.StatusUnprocessableEntity
-	case is(raftnode.ErrNoQuorum, raftnode.ErrUnknownOutcome, state.ErrUnavailable, service.ErrIDsHeld, disk.ErrFull, context.Canceled):
+	case is(raftnode.ErrNoQuorum, raftnode.ErrUnknownOutcome, state.ErrUnavailable, service.ErrIDsHeld, service.ErrNoResponder, disk.ErrFull, context.Canceled):
 		return http.StatusServiceUnavailable
 	case is(fleet.ErrBehind):
 		return http.StatusGatewayTimeout

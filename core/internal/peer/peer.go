@@ -16,6 +16,7 @@ import (
 
 	"atajo/core/internal/fleet"
 	"atajo/core/internal/publish"
+	"atajo/core/internal/service"
 	"atajo/core/internal/state"
 	"atajo/internal/listen"
 	"atajo/internal/trust"
@@ -31,8 +32,7 @@ type Server struct {
 	Store     *state.Store
 	Publisher *publish.Publisher
 	Fleet     *fleet.Fleet
-	// SkipIDs makes sure that no ID below one is issued.
-	SkipIDs func(context.Context, uint64) error
+	Service   *service.Service
 	// Dial connects to another core node. It is nil for a node that stays alone.
 	Dial func(ctx context.Context, address string) (net.Conn, error)
 
@@ -49,6 +49,9 @@ func (s *Server) Handler() http.Handler {
 	mux.HandleFunc("GET "+wire.PathTip, s.tip)
 	mux.Handle("POST "+wire.PathReport, route(s.report))
 	mux.Handle("GET "+wire.PathEdges, route(s.edges))
+	mux.Handle("POST "+wire.PathCheckin, route(s.checkin))
+	mux.Handle("POST "+wire.PathSecrets, route(s.secrets))
+	mux.Handle("GET "+wire.PathChallenges+"{token}", route(s.challenge))
 	members := s.Node.Handler()
 	return route(func(w http.ResponseWriter, r *http.Request) error {
 		switch who := peerOf(r); {
@@ -73,6 +76,8 @@ func peerOf(r *http.Request) trust.Peer {
 	return trust.PeerOf(r.TLS)
 }
 
+func nameOf(r *http.Request) string { return cmp.Or(peerOf(r).Name, "local") }
+
 func (s *Server) revoked(who trust.Peer) bool {
 	return who.Role != trust.Core && s.Store.Head().Revoked[who.Name]
 }
@@ -83,11 +88,13 @@ func (s *Server) report(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if head := s.Store.Head(); report.At.Origin.Cluster == head.Origin.Cluster && head.NeedsSkip(report.At.Origin.Epoch, report.IDsBelow) {
-		if err := s.SkipIDs(r.Context(), report.IDsBelow); err != nil {
+		if err := s.Service.SkipIDs(r.Context(), report.IDsBelow); err != nil {
 			return err
 		}
 	}
-	wire.WriteJSON(w, s.Fleet.Record(r.Context(), cmp.Or(peerOf(r).Name, "local"), report))
+	reply := s.Fleet.Record(r.Context(), nameOf(r), report)
+	reply.Steered = report.Site != nil && s.Service.Steered(nameOf(r), report.Instance)
+	wire.WriteJSON(w, reply)
 	return nil
 }
 

@@ -23,7 +23,12 @@ func (s *Service) Cluster(ctx context.Context) admin.Cluster {
 		cores = append(cores, admin.Core{ID: m.Name, Address: m.Address, Voter: m.Voter, Reachable: m.Reachable, Applied: m.Applied})
 	}
 	head := s.Store.Head()
+	var drained []string
+	if registry, err := s.Registry(); err == nil { // the rest is worth showing without it
+		drained = registry.Drained
+	}
 	return admin.Cluster{
+		Responders: s.Responders.Live(), Drained: append([]string{}, drained...),
 		ID: head.Origin.Cluster.String(), Epoch: strconv.FormatUint(head.Origin.Epoch, 10), Leader: s.Node.Leader(),
 		Change: head.Position.Change, Links: head.Position.Links,
 		Cores: cores, Edges: presentEdges(head, s.Fleet.Edges()),
@@ -35,7 +40,7 @@ func presentEdges(head state.Head, edges []fleet.Edge) []admin.Edge {
 	shown := make([]admin.Edge, len(edges))
 	for i, e := range edges {
 		shown[i] = admin.Edge{
-			Name: e.Token, Instance: e.Instance, State: edgeState(head, e), Losses: e.Held,
+			Name: e.Token, Instance: e.Instance, State: edgeState(head, e), Losses: e.Held, Site: e.Site,
 			Change: e.At.Position.Change, Links: e.At.Position.Links, SeenAt: e.Seen.UTC().Truncate(time.Millisecond),
 		}
 	}

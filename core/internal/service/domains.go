@@ -2,6 +2,8 @@ package service
 
 import (
 	"context"
+	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"maps"
 	"slices"
@@ -27,15 +29,39 @@ func (s *Service) AddDomain(ctx context.Context, name string) (admin.Domain, err
 	return admin.Domain{Name: host}, err
 }
 
+// RemoveDomain stops a domain from answering, in DNS too. Its links come back if
+// it is added again.
+func (s *Service) RemoveDomain(ctx context.Context, name string) error {
+	host, err := link.CleanHost(name)
+	if err != nil {
+		return &FieldError{"name", err}
+	}
+	_, err = s.propose(ctx, state.Command{RemoveDomain: host})
+	if _, refused := errors.AsType[state.Refusal](err); refused {
+		err = invalid("name", "%q %w", host, err)
+	}
+	return err
+}
+
 // Domains returns the domains in the order of their registration.
 func (s *Service) Domains(ctx context.Context) ([]admin.Domain, error) {
-	if err := s.Node.CatchUp(ctx); err != nil {
+	certificates, err := s.Settings(ctx, CertificatePrefix)
+	if err != nil {
 		return nil, err
 	}
 	var shown []admin.Domain
 	domains := s.Store.Head().Domains
 	for _, id := range slices.Sorted(maps.Keys(domains)) {
-		shown = append(shown, admin.Domain{Name: domains[id].Name, Default: id == link.DefaultDomain})
+		if domains[id].Removed {
+			continue
+		}
+		d := admin.Domain{Name: domains[id].Name, Default: id == link.DefaultDomain, FormerNames: domains[id].Former}
+		if block, _ := pem.Decode(certificates[d.Name].Value); block != nil {
+			if leaf, err := x509.ParseCertificate(block.Bytes); err == nil {
+				d.CertificateExpiresAt = &leaf.NotAfter
+			}
+		}
+		shown = append(shown, d)
 	}
 	return shown, nil
 }
@@ -56,5 +82,5 @@ func (s *Service) domainID(ctx context.Context, name string) (uint32, error) {
 	if id, ok := s.Store.Head().Hosts.Resolve([]byte(name)); ok {
 		return id, nil
 	}
-	return 0, invalid("domain", "%.80q is not registered; add it with POST /api/v1/domains", name)
+	return 0, invalid("domain", "%.80q is not registered; add it with \"atajo domains add\" or POST /api/v1/domains", name)
 }

@@ -23,7 +23,7 @@ func (s *Service) Get(ctx context.Context, domain, code string) (shown admin.Lin
 	if err != nil {
 		return shown, err
 	}
-	err = s.read(ctx, func(r *state.Reader) error {
+	err = s.Read(ctx, func(r *state.Reader) error {
 		l, err := r.Link(address)
 		if err == nil {
 			shown = present(s.Store.Head(), l)
@@ -85,7 +85,7 @@ func (s *Service) List(ctx context.Context, query admin.LinkQuery) (admin.LinkPa
 	}
 	text := fold(query.Text)
 
-	err = s.read(ctx, func(r *state.Reader) error {
+	err = s.Read(ctx, func(r *state.Reader) error {
 		head, budget := s.Store.Head(), searchBudget
 		next, err := r.Newest(cursor, func(l *state.Link) bool {
 			if budget--; budget < 0 || ctx.Err() != nil {

@@ -24,17 +24,14 @@ const (
 	// operationTimeout bounds the wait for a cluster that has a leader but is
 	// stuck. One without a leader is reported much sooner.
 	operationTimeout = 15 * time.Second
-
-	sweepInterval = time.Minute
-	sweepBatch    = 4096
 )
 
 // Service runs operations on one core node.
 type Service struct {
-	Name         string // the node's
 	Node         *raftnode.Node
 	Store        *state.Store
 	Fleet        *fleet.Fleet
+	Responders   *fleet.Responders
 	Dir          string // the node's data folder
 	Destinations destination.Rules
 	Reserved     []string // the operator's reserved slugs
@@ -88,29 +85,6 @@ func (s *Service) Start(ctx context.Context, adminKey string, home link.Domain) 
 	return err
 }
 
-// Sweep forgets expired idempotency keys, now and then, until ctx ends.
-func (s *Service) Sweep(ctx context.Context) {
-	ticker := time.NewTicker(sweepInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		for needed := true; needed && s.Node.Leader() == s.Name; {
-			err := s.Store.Read(func(r *state.Reader) (err error) {
-				needed, err = r.NeedsSweep(time.Now().UnixMilli())
-				return err
-			})
-			if err == nil && needed {
-				_, err = s.propose(ctx, state.Command{Sweep: sweepBatch})
-			}
-			needed = needed && err == nil // what is left waits for the next tick
-		}
-	}
-}
-
 // Ready reports why a write could not succeed now.
 func (s *Service) Ready(ctx context.Context) error {
 	return errors.Join(s.Node.CatchUp(ctx), disk.CheckSpace(s.Dir))
@@ -136,8 +110,8 @@ func (s *Service) propose(ctx context.Context, command state.Command) (state.Res
 	return s.Store.Decode(result)
 }
 
-// read runs f on a state that has every write acknowledged before the call.
-func (s *Service) read(ctx context.Context, f func(*state.Reader) error) error {
+// Read runs f on a state that has every write acknowledged before the call.
+func (s *Service) Read(ctx context.Context, f func(*state.Reader) error) error {
 	if err := s.Node.CatchUp(ctx); err != nil {
 		return err
 	}

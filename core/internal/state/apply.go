@@ -92,6 +92,10 @@ func (t *txn) dispatch(c *Command) (Result, error) {
 		return Result{}, t.revoke(c.Revoke)
 	case c.Accept != 0:
 		return Result{}, t.accept(c.Accept)
+	case c.Put != nil:
+		return Result{}, t.putSetting(c.Put)
+	case c.RemoveDomain != "":
+		return Result{}, t.removeDomain(c.RemoveDomain)
 	case c.SkipIDs != 0:
 		t.skipIDs(c.SkipIDs)
 		return Result{}, nil
@@ -121,6 +125,7 @@ func (t *txn) revoke(name string) error {
 	}
 	t.head.Revoked = maps.Clone(t.head.Revoked)
 	t.head.Revoked[name], t.sync = true, true
+	t.head.Edition++
 	return t.put(revokedKey(name), t.now)
 }
 

@@ -14,12 +14,36 @@ func (t *txn) addDomain(name string) (Result, error) {
 	if _, taken := t.head.Hosts[name]; taken {
 		return Result{}, ErrDomainExists
 	}
+	for _, domain := range t.head.Domains {
+		if domain.Name == name { // it was removed, and its links are still there
+			domain.Removed = false
+			return Result{Domain: domain}, t.saveDomain(domain)
+		}
+	}
 	if len(t.head.Domains) >= maxDomains {
 		return Result{}, ErrTooManyDomains
 	}
 	id := slices.Max(slices.AppendSeq([]uint32{link.DefaultDomain}, maps.Keys(t.head.Domains))) + 1
 	domain := link.Domain{ID: id, Name: name}
 	return Result{Domain: domain}, t.saveDomain(domain)
+}
+
+// removeDomain stops a name from answering. The default domain can lose only a
+// former name.
+func (t *txn) removeDomain(name string) error {
+	id, registered := t.head.Hosts[name]
+	domain := t.head.Domains[id]
+	switch {
+	case !registered:
+		return ErrNoDomain
+	case name != domain.Name:
+		domain.Former = slices.DeleteFunc(slices.Clone(domain.Former), func(former string) bool { return former == name })
+	case id == link.DefaultDomain:
+		return ErrDefaultDomain
+	default:
+		domain.Removed = true
+	}
+	return t.saveDomain(domain)
 }
 
 // rebase renames the default domain. Its links stay, and so do its old names.
@@ -40,8 +64,9 @@ func (t *txn) saveDomain(domain link.Domain) error {
 	}
 	// Readers share the maps of the published head.
 	t.head.Domains, t.head.Hosts = maps.Clone(t.head.Domains), maps.Clone(t.head.Hosts)
+	t.head.Hosts.Replace(t.head.Domains[domain.ID], domain)
 	t.head.Domains[domain.ID] = domain
-	t.head.Hosts.Add(domain)
+	t.head.Edition++
 	if err := t.batch.Set(domainKey(domain.ID), value, nil); err != nil {
 		return err
 	}

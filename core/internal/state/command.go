@@ -16,17 +16,19 @@ type Command struct {
 	Format int   `cbor:"1,keyasint"`
 	Time   int64 `cbor:"2,keyasint"` // Unix milliseconds, by the proposer's clock
 
-	Init      *Init        `cbor:"10,keyasint,omitzero"`
-	Lease     uint64       `cbor:"11,keyasint,omitzero"` // take up to this many IDs
-	Create    *Create      `cbor:"12,keyasint,omitzero"`
-	Edit      *Edit        `cbor:"13,keyasint,omitzero"`
-	Delete    *Delete      `cbor:"14,keyasint,omitzero"`
-	AddDomain string       `cbor:"15,keyasint,omitzero"`
-	Rebase    *link.Domain `cbor:"16,keyasint,omitzero"` // rename the default domain
-	Sweep     int          `cbor:"17,keyasint,omitzero"` // forget up to this many expired outcomes
-	Revoke    string       `cbor:"18,keyasint,omitzero"` // refuse the tokens of this name for good
-	Accept    uint64       `cbor:"19,keyasint,omitzero"` // let edges that are ahead of this epoch follow it
-	SkipIDs   uint64       `cbor:"20,keyasint,omitzero"` // issue no ID below this one
+	Init         *Init        `cbor:"10,keyasint,omitzero"`
+	Lease        uint64       `cbor:"11,keyasint,omitzero"` // take up to this many IDs
+	Create       *Create      `cbor:"12,keyasint,omitzero"`
+	Edit         *Edit        `cbor:"13,keyasint,omitzero"`
+	Delete       *Delete      `cbor:"14,keyasint,omitzero"`
+	AddDomain    string       `cbor:"15,keyasint,omitzero"`
+	Rebase       *link.Domain `cbor:"16,keyasint,omitzero"` // rename the default domain
+	Sweep        int          `cbor:"17,keyasint,omitzero"` // forget up to this many expired outcomes
+	Revoke       string       `cbor:"18,keyasint,omitzero"` // refuse the tokens of this name for good
+	Accept       uint64       `cbor:"19,keyasint,omitzero"` // let edges that are ahead of this epoch follow it
+	SkipIDs      uint64       `cbor:"20,keyasint,omitzero"` // issue no ID below this one
+	Put          *Put         `cbor:"21,keyasint,omitzero"`
+	RemoveDomain string       `cbor:"22,keyasint,omitzero"`
 }
 
 // Hash is a SHA-256 digest.
@@ -112,6 +114,9 @@ const (
 	ErrNoIDs          Refusal = 10
 	ErrTooManyRevoked Refusal = 11
 	ErrOtherEpoch     Refusal = 12
+	ErrHeld           Refusal = 13
+	ErrNoDomain       Refusal = 14
+	ErrDefaultDomain  Refusal = 15
 )
 
 func (r Refusal) Error() string {
@@ -138,6 +143,12 @@ func (r Refusal) Error() string {
 		return "every seven-character code has been issued"
 	case ErrTooManyRevoked:
 		return fmt.Sprintf("is one more than the limit of %d revoked tokens; change the cluster secret instead", maxRevoked)
+	case ErrHeld:
+		return "another holds the lock"
+	case ErrNoDomain:
+		return "is not a registered domain"
+	case ErrDefaultDomain:
+		return "is the default domain, which only --base-url can change"
 	case ErrOtherEpoch:
 		return "is not the cluster's present epoch"
 	}

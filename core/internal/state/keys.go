@@ -17,6 +17,7 @@ const (
 	tableLink    = 'l'
 	tableMeta    = 'm'
 	tableRevoked = 'r'
+	tableSetting = 's'
 	tableCreated = 't'
 	tableOutcome = 'x'
 )
@@ -38,6 +39,7 @@ func feedKey(change uint64) []byte  { return numberKey(tableFeed, change) }
 func domainKey(id uint32) []byte    { return numberKey(tableDomain, uint64(id)) }
 func apiKeyKey(hash Hash) []byte    { return append([]byte{tableKey}, hash[:]...) }
 func revokedKey(name string) []byte { return append([]byte{tableRevoked}, name...) }
+func settingKey(name string) []byte { return append([]byte{tableSetting}, name...) }
 func requestKey(id Hash) []byte     { return append([]byte{tableRequest}, id[:]...) }
 
 // createdKey flips the sign bit so that times before 1970 sort first.

@@ -67,6 +67,8 @@ type meta struct {
 	MinID   uint64        `cbor:"8,keyasint,omitzero"` // no lower ID is issued, whatever lease covers it
 	Fork    snapshot.Fork `cbor:"9,keyasint,omitzero"`
 	EpochID uint64        `cbor:"10,keyasint,omitzero"` // the first ID of an epoch that began with a restore
+	// Edition counts the changes to what edges and responders fetch outside the feed.
+	Edition uint64 `cbor:"11,keyasint,omitzero"`
 }
 
 // Initialised reports whether the cluster has its identity yet.

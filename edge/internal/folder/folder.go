@@ -14,17 +14,12 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"time"
 
-	"github.com/fsnotify/fsnotify"
-
+	"atajo/internal/reload"
 	"atajo/internal/watch"
 	"atajo/internal/wire"
 	"atajo/snapshot"
 )
-
-// pollInterval is for volumes that send no events, and for lost watches.
-const pollInterval = time.Second
 
 // Source has the methods of [wire.Client], over a folder.
 type Source struct {
@@ -37,31 +32,7 @@ func New(dir string) *Source { return &Source{dir: dir} }
 
 // Watch wakes the feed whenever the folder may have changed, until ctx ends.
 func (s *Source) Watch(ctx context.Context, log *slog.Logger) {
-	watcher, err := fsnotify.NewWatcher()
-	var events <-chan fsnotify.Event
-	var overflows <-chan error
-	if err == nil {
-		defer watcher.Close()
-		events, overflows = watcher.Events, watcher.Errors
-	} else {
-		log.Warn("cannot watch the folder, and will look at it every second", "folder", s.dir, "error", err)
-	}
-	ticker := time.NewTicker(pollInterval)
-	defer ticker.Stop()
-	for {
-		if err == nil && len(watcher.WatchList()) == 0 {
-			_ = watcher.Add(s.dir) // it may appear, or be replaced, later
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-events:
-		case err := <-overflows:
-			log.Debug("events of the folder were lost", "error", err)
-		case <-ticker.C:
-		}
-		s.changed.Set(struct{}{})
-	}
+	reload.Hints(ctx, []string{s.dir}, log, func() { s.changed.Set(struct{}{}) })
 }
 
 // Manifest returns the folder's manifest.

@@ -3,6 +3,7 @@ package front
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"net"
 	"net/http"
 	"strconv"
@@ -35,6 +36,15 @@ func (s *Server) serve(ctx context.Context, conn net.Conn) {
 
 	_ = conn.SetDeadline(time.Now().Add(listen.HeadTimeout)) // if it fails, so does the read
 	stopWatching := context.AfterFunc(ctx, func() { hurry(conn) })
+	// A handshake that fails here fails the first read too.
+	if secure, ok := conn.(*tls.Conn); ok && secure.Handshake() == nil && secure.ConnectionState().NegotiatedProtocol == "h2" {
+		stopWatching()
+		_ = conn.SetDeadline(time.Time{})
+		if s.general.Offer(context.WithoutCancel(ctx), conn) != nil {
+			s.open.Add(-1)
+		}
+		return
+	}
 	unread := s.serveFast(ctx, conn, state)
 	stopWatching()
 	if len(unread) == 0 {

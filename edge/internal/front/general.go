@@ -61,8 +61,8 @@ func (c *passedConn) Read(b []byte) (int, error) {
 
 // CloseWrite is how net/http gets a refusal to a client that is still sending.
 func (c *passedConn) CloseWrite() error {
-	if tcp, ok := c.Conn.(*net.TCPConn); ok {
-		return tcp.CloseWrite()
+	if conn, ok := c.Conn.(interface{ CloseWrite() error }); ok {
+		return conn.CloseWrite()
 	}
 	return nil
 }

@@ -8,9 +8,11 @@ package front
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -40,15 +42,25 @@ func NewServer(decider *visit.Decider, log *slog.Logger) *Server {
 	return s
 }
 
-// Serve answers on a listener until ctx ends, and then lets requests finish.
-func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+// Serve answers on listeners, plain or TLS, until ctx ends, and then lets requests finish.
+func (s *Server) Serve(ctx context.Context, listeners ...net.Listener) error {
 	// net/http stops last, because the fast path may still pass it a connection.
 	general, stopGeneral := context.WithCancel(context.WithoutCancel(ctx))
+	server := listen.NewServer(handler{s.decider}, s.log)
+	server.ConnState = func(conn net.Conn, state http.ConnState) {
+		if _, http2 := conn.(*tls.Conn); http2 && state == http.StateClosed {
+			s.open.Add(-1) // any other connection is a passedConn, which counts itself
+		}
+	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return listen.Serve(general, listen.NewServer(handler{s.decider}, s.log), s.general) })
+	group.Go(func() error { return listen.Serve(general, server, s.general) })
 	group.Go(func() error {
 		defer stopGeneral()
-		err := s.accept(ctx, listener)
+		accepting, ctx := errgroup.WithContext(ctx)
+		for _, listener := range listeners {
+			accepting.Go(func() error { return s.accept(ctx, listener) })
+		}
+		err := accepting.Wait()
 		if s.open.Load() > 0 {
 			time.Sleep(drainGrace) // once it is stopping, net/http drops any request that it reads
 		}

@@ -15,9 +15,14 @@ const (
 
 // Report tells one core node where the edge stands until ctx ends, and then that
 // it is leaving. The node paces it, by holding each reply back.
-func (r *Replica) Report(ctx context.Context, core *wire.Client, instance string) {
+func (r *Replica) Report(ctx context.Context, core *wire.Client, instance string, site *wire.Site) {
 	for ctx.Err() == nil {
-		reply, err := core.Report(ctx, r.standing(instance))
+		report := r.standing(instance)
+		report.Site = site
+		reply, err := core.Report(ctx, report)
+		if err == nil {
+			r.unsteered.Store(!reply.Steered)
+		}
 		pause, done := awaitedTimeout, func(at wire.Point) bool { return at.Position.Change >= reply.Awaited }
 		if err != nil { // the feed's own failure says why
 			pause, done = reportRetry, func(wire.Point) bool { return false }
@@ -29,8 +34,12 @@ func (r *Replica) Report(ctx context.Context, core *wire.Client, instance string
 	farewell, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewellWait)
 	defer cancel()
 	// A node that misses this finds the edge gone a few seconds later.
-	_, _ = core.Report(farewell, wire.Report{Instance: instance, At: r.point.Get(), Leaving: true})
+	_, _ = core.Report(farewell, wire.Report{Instance: instance, At: r.point.Get(), Site: site, Leaving: true})
 }
+
+// Steered reports whether DNS could send the edge's visitors to another. Until a
+// core node has said, it might.
+func (r *Replica) Steered() bool { return !r.unsteered.Load() }
 
 func (r *Replica) standing(instance string) wire.Report {
 	// Arriving is read first, because it is cleared only after the point is set.

@@ -3,7 +3,6 @@ package view
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 
 	"atajo/internal/link"
 	"atajo/snapshot"
@@ -32,7 +31,7 @@ func Compare(before, after *View, m snapshot.Manifest, since uint64, visit func(
 			return err
 		}
 		is, found, err := theirs.byID(after, id)
-		d := Difference{Domain: before.Overlay.domainName(was.Domain), Slug: before.Overlay.key().Code(id), Before: was}
+		d := Difference{Domain: before.Overlay.storedDomain(uint64(was.Domain)).Name, Slug: before.Overlay.key().Code(id), Before: was}
 		if was.NoCode {
 			d.Slug = cmp.Or(string(was.Alias), string(is.Alias))
 		}
@@ -66,10 +65,4 @@ func Compare(before, after *View, m snapshot.Manifest, since uint64, visit func(
 		}
 	}
 	return nil
-}
-
-func (o *Overlay) domainName(id uint32) string {
-	var domain link.Domain
-	_ = json.Unmarshal(o.settings[setting{link.KindDomain, uint64(id)}].value, &domain) // Apply has read it once
-	return domain.Name
 }

@@ -116,11 +116,17 @@ func (o *Overlay) setRecord(id uint64, u update) {
 func (o *Overlay) setSetting(key setting, u update) {
 	switch key.kind {
 	case link.KindDomain:
-		o.hosts.Add(*u.domain)
+		o.hosts.Replace(o.storedDomain(key.id), *u.domain)
 	case link.KindCodeKey:
 		o.codeKey = shortcode.Key(u.value)
 	}
 	o.settings[key] = u.entry
+}
+
+// storedDomain returns the zero Domain for an ID that it does not know.
+func (o *Overlay) storedDomain(id uint64) (domain link.Domain) {
+	_ = json.Unmarshal(o.settings[setting{link.KindDomain, id}].value, &domain) // Apply has read it once
+	return domain
 }
 
 // Position returns the position after the latest frame.

@@ -48,7 +48,7 @@ func (a *Answer) page(status int, body []byte) {
 		"X-Content-Type-Options: nosniff\r\n"...)
 }
 
-func (a *Answer) json(status int, body []byte) {
+func (a *Answer) data(status int, contentType string, body []byte) {
 	a.Status, a.Body = status, body
-	a.Header = append(a.Header, noStore+"Content-Type: application/json\r\n"...)
+	a.Header = append(a.Header, noStore+"Content-Type: "+contentType+"\r\n"...)
 }

@@ -24,11 +24,16 @@ type Links interface {
 
 // Decider answers visits. It is safe for concurrent use.
 type Decider struct {
+	// KeyAuthorisation, if set, returns the answer to an ACME challenge, or "".
+	KeyAuthorisation func(token string) string
+
 	links Links
 	log   *slog.Logger
 	pages pages
 
 	lastHostWarning atomic.Int64 // Unix seconds
+	draining        atomic.Bool
+	challenges      atomic.Int32 // in flight
 }
 
 // NewDecider returns a Decider that answers from links.
@@ -53,8 +58,7 @@ type Visit struct {
 // Decide sets v.Answer. It waits only when the slug is not exactly a live link's.
 func (d *Decider) Decide(v *Visit) {
 	v.Answer.reset()
-	if string(v.Path) == "/.health" {
-		d.health(&v.Answer)
+	if d.serve(v) {
 		return
 	}
 	var possible bool
@@ -138,18 +142,7 @@ func (d *Decider) warnOfHost(v *Visit) {
 	now, last := v.Time.Unix(), d.lastHostWarning.Load()
 	if now-last >= 60 && d.lastHostWarning.CompareAndSwap(last, now) {
 		d.log.Warn("a visitor asked for a host that is not registered; "+
-			"make it the default domain with --base-url, or add it with POST /api/v1/domains",
+			"make it the default domain with --base-url, or add it with \"atajo domains add\" or POST /api/v1/domains",
 			"host", fmt.Sprintf("%.260s", v.Host))
 	}
-}
-
-func (d *Decider) health(a *Answer) {
-	current := d.links.Acquire()
-	if current == nil {
-		a.json(http.StatusServiceUnavailable, []byte(`{"status":"starting","change":0,"links":0}`+"\n"))
-		return
-	}
-	defer current.Release()
-	at := current.Overlay.Position()
-	a.json(http.StatusOK, fmt.Appendf(nil, `{"status":"ok","change":%d,"links":%d}`+"\n", at.Change, at.Links))
 }

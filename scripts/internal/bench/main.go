@@ -1,6 +1,6 @@
 // Command bench measures atajo and prints each figure beside its target. It needs
 // Linux and two cores. The measures of one server also need the real URLs, nginx, wrk
-// and taskset; distant needs root, iproute2, vde-switch and vde-wirefilter.
+// and taskset; dns needs gdnsd and dnsperf; distant needs root, iproute2, vde-switch and vde-wirefilter.
 //
 // A measure is a file with one function, and a line in measures.
 package main
@@ -37,6 +37,7 @@ func measures() []measure {
 		{"size", measureSize, realURLs},
 		{"allocations", measureAllocations, realURLs},
 		{"cpu", measureCPU, realURLs},
+		{"dns", measureDNS, nothing},
 		{"failover", onCluster(measureFailover), nothing},
 		{"handover", onCluster(measureHandover), nothing},
 		{"first-try", onCluster(measureFirstTry), nothing},

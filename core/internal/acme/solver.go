@@ -1,0 +1,52 @@
+package acme
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/mholt/acmez/v3/acme"
+
+	"atajo/core/internal/service"
+	"atajo/core/internal/state"
+)
+
+const responderWait = 30 * time.Second
+
+// dnsSolver answers DNS-01 challenges through our own responders.
+type dnsSolver struct{ service *service.Service }
+
+func (s dnsSolver) put(ctx context.Context, challenge acme.Challenge, remove bool) error {
+	return s.service.Put(ctx, state.Put{
+		Name: service.DNSChallengePrefix + challenge.DNS01TXTRecordName(), Value: []byte(challenge.DNS01KeyAuthorization()),
+		Remove: remove, Announce: true,
+	})
+}
+
+func (s dnsSolver) Present(ctx context.Context, challenge acme.Challenge) error {
+	return s.put(ctx, challenge, false)
+}
+
+func (s dnsSolver) CleanUp(ctx context.Context, challenge acme.Challenge) error {
+	return s.put(ctx, challenge, true)
+}
+
+// Wait returns once every responder serves the record: the CA may ask any of them.
+func (s dnsSolver) Wait(ctx context.Context, _ acme.Challenge) error {
+	return awaitResponders(ctx, s.service)
+}
+
+// awaitResponders returns once every responder serves the latest zones and records.
+func awaitResponders(ctx context.Context, s *service.Service) error {
+	if err := s.Node.CatchUp(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, responderWait)
+	defer cancel()
+	for edition := s.Edition(); !s.Responders.Serve(edition); {
+		if !sleep(ctx, 50*time.Millisecond) {
+			return errors.New("the DNS responders did not take the challenge in time")
+		}
+	}
+	return nil
+}

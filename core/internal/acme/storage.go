@@ -1,0 +1,166 @@
+package acme
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/caddyserver/certmagic"
+	"github.com/mholt/acmez/v3/acme"
+
+	"atajo/core/internal/service"
+	"atajo/core/internal/state"
+)
+
+const (
+	storagePrefix = "certmagic/"
+	lockPrefix    = "lock/"
+	// lockTime is how long a crashed holder keeps the others waiting.
+	lockTime = 6 * time.Second
+)
+
+// storage is certmagic's files, kept as settings in Raft. Every read is
+// linearizable, and an outage is never reported as a missing file, which would
+// make certmagic issue again.
+type storage struct {
+	service *service.Service
+
+	mu    sync.Mutex
+	locks map[string]func() error // by name, what releases each
+}
+
+func (s *storage) Store(ctx context.Context, key string, value []byte) error {
+	if host, isChallenge := challengeHost(key); isChallenge {
+		var challenge acme.Challenge
+		if err := json.Unmarshal(value, &challenge); err != nil {
+			return err
+		}
+		return s.service.Put(ctx, state.Put{Name: service.HTTPChallengePrefix + host, Value: []byte(challenge.KeyAuthorization)})
+	}
+	return s.service.Put(ctx, state.Put{Name: storagePrefix + key, Value: value})
+}
+
+// challengeHost recognises the file through which certmagic shares an HTTP-01
+// challenge with the servers that may be asked for it. Here those are the edges.
+func challengeHost(key string) (string, bool) {
+	return strings.TrimSuffix(path.Base(key), ".json"), path.Base(path.Dir(key)) == "challenge_tokens"
+}
+
+func (s *storage) find(ctx context.Context, key string) (setting state.Setting, err error) {
+	err = s.service.Read(ctx, func(r *state.Reader) (err error) {
+		var found bool
+		if setting, found, err = r.Setting(storagePrefix + key); err == nil && !found {
+			err = fs.ErrNotExist
+		}
+		return err
+	})
+	return setting, err
+}
+
+func (s *storage) Load(ctx context.Context, key string) ([]byte, error) {
+	setting, err := s.find(ctx, key)
+	return setting.Value, err
+}
+
+func (s *storage) Exists(ctx context.Context, key string) bool {
+	_, err := s.Stat(ctx, key)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func (s *storage) Stat(ctx context.Context, key string) (certmagic.KeyInfo, error) {
+	setting, err := s.find(ctx, key)
+	if errors.Is(err, fs.ErrNotExist) {
+		_, err = s.List(ctx, key, false)
+		return certmagic.KeyInfo{Key: key}, err
+	}
+	return certmagic.KeyInfo{Key: key, Modified: time.UnixMilli(setting.Time), Size: int64(len(setting.Value)), IsTerminal: true}, err
+}
+
+func (s *storage) List(ctx context.Context, dir string, recursive bool) ([]string, error) {
+	settings, err := s.service.Settings(ctx, storagePrefix+dir+"/")
+	if err == nil && len(settings) == 0 {
+		err = fs.ErrNotExist
+	}
+	keys := map[string]bool{}
+	for name := range settings {
+		if !recursive {
+			name, _, _ = strings.Cut(name, "/")
+		}
+		keys[path.Join(dir, name)] = true
+	}
+	return slices.Sorted(maps.Keys(keys)), err
+}
+
+func (s *storage) Delete(ctx context.Context, key string) error {
+	if host, isChallenge := challengeHost(key); isChallenge {
+		return s.service.Put(ctx, state.Put{Name: service.HTTPChallengePrefix + host, Remove: true})
+	}
+	below, err := s.List(ctx, key, true)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, key := range append(below, key) {
+		if err := s.service.Put(ctx, state.Put{Name: storagePrefix + key, Remove: true}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Lock takes a lock for the whole cluster, and renews it until Unlock.
+func (s *storage) Lock(ctx context.Context, name string) error {
+	claim := state.Put{Name: lockPrefix + name, Value: []byte(rand.Text()), Hold: lockTime.Milliseconds()}
+	for {
+		err := s.service.Put(ctx, claim)
+		if err == nil {
+			break
+		}
+		if !errors.Is(err, state.ErrHeld) || !sleep(ctx, time.Second) {
+			return err
+		}
+	}
+	holding, release := context.WithCancel(ctx)
+	var renewer sync.WaitGroup
+	renewer.Go(func() {
+		for sleep(holding, lockTime/3) {
+			_ = s.service.Put(holding, claim) // a node that cannot write is about to stop issuing
+		}
+	})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.locks[name] = func() error {
+		release()
+		renewer.Wait()
+		return s.service.Put(context.WithoutCancel(ctx), state.Put{Name: claim.Name, Value: claim.Value, Remove: true})
+	}
+	return nil
+}
+
+func (s *storage) Unlock(_ context.Context, name string) error {
+	s.mu.Lock()
+	release := s.locks[name]
+	delete(s.locks, name)
+	s.mu.Unlock()
+	if release == nil {
+		return errors.New("the lock is not held")
+	}
+	return release()
+}
+
+// sleep reports false if ctx ends first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

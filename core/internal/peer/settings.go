@@ -1,0 +1,79 @@
+package peer
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"atajo/internal/wire"
+)
+
+// newsInterval is how often a held request looks for news. The store's own signal
+// would wake it for every link.
+const newsInterval = 25 * time.Millisecond
+
+// hold returns when there is news, or after a second without.
+func hold(ctx context.Context, news func() bool) {
+	ctx, cancel := context.WithTimeout(ctx, heartbeatInterval)
+	defer cancel()
+	for ticker := time.NewTicker(newsInterval); !news(); {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+var errNotFounded = errors.New("the core node is not in a cluster yet")
+
+func (s *Server) checkin(w http.ResponseWriter, r *http.Request) (err error) {
+	var checkin wire.Checkin
+	if err := wire.ReadJSON(r.Body, &checkin); err != nil {
+		return err
+	}
+	if hold(r.Context(), func() bool { return s.Store.Head().Initialised() }); !s.Store.Head().Initialised() {
+		return errNotFounded
+	}
+	name, responders := nameOf(r), s.Service.Responders
+	responders.CheckIn(name, checkin)
+	var news wire.Directory
+	hold(r.Context(), func() bool {
+		news.Questions = responders.Questions(name, checkin.Instance)
+		return news.Questions != nil || s.Service.Edition().After(checkin.Edition)
+	})
+	if s.Service.Edition().After(checkin.Edition) {
+		if news.Registry, err = s.Service.Registry(); err != nil {
+			return err
+		}
+	}
+	news.Edges = s.Service.Listings()
+	wire.WriteJSON(w, news)
+	return nil
+}
+
+// secrets answers with null unless it has a newer edition than the edge's.
+func (s *Server) secrets(w http.ResponseWriter, r *http.Request) (err error) {
+	var have wire.Edition
+	if err := wire.ReadJSON(r.Body, &have); err != nil {
+		return err
+	}
+	newer := func() bool { return s.Store.Head().Initialised() && s.Service.Edition().After(have) }
+	var secrets *wire.Secrets
+	if hold(r.Context(), newer); newer() && !s.revoked(peerOf(r)) {
+		if secrets, err = s.Service.Secrets(); err != nil {
+			return err
+		}
+	}
+	wire.WriteJSON(w, secrets)
+	return nil
+}
+
+func (s *Server) challenge(w http.ResponseWriter, r *http.Request) error {
+	answer, err := s.Service.KeyAuthorisation(r.Context(), r.PathValue("token"))
+	if err == nil {
+		wire.WriteJSON(w, answer)
+	}
+	return err
+}

@@ -1,0 +1,86 @@
+package service
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"time"
+
+	"atajo/core/internal/state"
+)
+
+const (
+	choreInterval = time.Minute
+	// choreRetry is short because edges cannot share sessions until there is a key.
+	choreRetry = time.Second
+	sweepBatch = 4096
+	// ticketDays is how long a TLS session can be resumed, and so how much past
+	// traffic a stolen key exposes.
+	ticketDays = 3
+)
+
+// DoChores is the leader's housekeeping, until ctx ends.
+func (s *Service) DoChores(ctx context.Context, log *slog.Logger) {
+	for {
+		pause := choreInterval
+		if err := errors.Join(s.rotateTickets(ctx), s.sweep(ctx)); err != nil && ctx.Err() == nil {
+			pause = choreRetry
+			log.Debug("the leader's chores are not done", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}
+
+// sweep forgets expired idempotency keys.
+func (s *Service) sweep(ctx context.Context) error {
+	for {
+		var needed bool
+		err := s.Store.Read(func(r *state.Reader) (err error) {
+			needed, err = r.NeedsSweep(time.Now().UnixMilli())
+			return err
+		})
+		if err != nil || !needed {
+			return err
+		}
+		if _, err := s.propose(ctx, state.Command{Sweep: sweepBatch}); err != nil {
+			return err
+		}
+	}
+}
+
+// rotateTickets keeps a key for today, which lets any edge resume any other's sessions.
+func (s *Service) rotateTickets(ctx context.Context) error {
+	keys, err := s.Settings(ctx, TicketPrefix)
+	if err != nil {
+		return err
+	}
+	for _, put := range ticketChanges(keys, time.Now()) {
+		if err := s.Put(ctx, put); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ticketChanges drops keys by age and not by count, which an outage would stretch.
+func ticketChanges(keys map[string]state.Setting, now time.Time) (puts []state.Put) {
+	today, oldest := now.UTC().Format(time.DateOnly), now.UTC().AddDate(0, 0, 1-ticketDays).Format(time.DateOnly)
+	if _, current := keys[today]; !current {
+		key := make([]byte, 32)
+		_, _ = rand.Read(key) // it never fails
+		puts = append(puts, state.Put{Name: TicketPrefix + today, Value: key, Announce: true})
+	}
+	// Edges encrypt with the latest day's key, so one from a wrong clock must go too.
+	tomorrow := now.UTC().AddDate(0, 0, 1).Format(time.DateOnly)
+	for day := range keys {
+		if day < oldest || day > tomorrow {
+			puts = append(puts, state.Put{Name: TicketPrefix + day, Remove: true, Announce: true})
+		}
+	}
+	return puts
+}

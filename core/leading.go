@@ -1,0 +1,65 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"atajo/core/internal/acme"
+	"atajo/internal/text"
+)
+
+const letsEncrypt = "https://acme-v02.api.letsencrypt.org/directory"
+
+// newIssuer returns nil unless the operator has turned ACME on.
+func (c *Core) newIssuer() (*acme.Issuer, error) {
+	settings := c.cfg.ACME
+	if settings.Email == "" {
+		return nil, nil
+	}
+	port, ok := c.cfg.API.Addr().(*net.TCPAddr)
+	if !ok {
+		return nil, errors.New("ACME needs the admin API to listen on TCP")
+	}
+	issuer := &acme.Issuer{Log: c.cfg.Logger, Email: settings.Email, CA: cmp.Or(settings.CA, letsEncrypt), DNS: settings.DNS, Occupied: port}
+	if settings.RootFile != "" {
+		pem, err := text.ReadFile(settings.RootFile)
+		if err != nil {
+			return nil, err
+		}
+		if issuer.Roots = x509.NewCertPool(); !issuer.Roots.AppendCertsFromPEM([]byte(pem)) {
+			return nil, fmt.Errorf("%s holds no certificate in PEM", settings.RootFile)
+		}
+	}
+	return issuer, nil
+}
+
+// lead does the leader's work whenever this node leads, until ctx ends.
+func (c *Core) lead(ctx context.Context) {
+	ticker := time.NewTicker(100 * time.Millisecond)
+	defer ticker.Stop()
+	waitUntil := func(leading bool) {
+		for (c.node.Leader() == c.cfg.ID) != leading && ctx.Err() == nil {
+			select {
+			case <-ticker.C:
+			case <-ctx.Done():
+			}
+		}
+	}
+	for waitUntil(true); ctx.Err() == nil; waitUntil(true) {
+		term, end := context.WithCancel(ctx)
+		var work sync.WaitGroup
+		work.Go(func() { c.service.DoChores(term, c.cfg.Logger) })
+		if c.issuer != nil {
+			work.Go(func() { c.issuer.Lead(term) })
+		}
+		waitUntil(false)
+		end()
+		work.Wait()
+	}
+}

@@ -1,0 +1,64 @@
+package visit
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+const (
+	challengePath = "/.well-known/acme-challenge/"
+	// maxChallenges bounds what visitors can ask of the core. A CA asks a few times.
+	maxChallenges = 16
+	maxToken      = 128
+	// base64URL is all that a token is made of (RFC 8555, section 8.3).
+	base64URL = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
+)
+
+// serve answers the routes that are not links, and reports whether the visit was to one.
+func (d *Decider) serve(v *Visit) bool {
+	token, challenge := bytes.CutPrefix(v.Path, []byte(challengePath))
+	switch {
+	case string(v.Path) == "/.health":
+		d.health(&v.Answer)
+	case challenge:
+		d.challenge(&v.Answer, string(token))
+	default:
+		return false
+	}
+	return true
+}
+
+// Drain makes /.health fail from now on, while links go on working.
+func (d *Decider) Drain() { d.draining.Store(true) }
+
+func (d *Decider) health(a *Answer) {
+	code, status := http.StatusServiceUnavailable, "starting"
+	var change, links uint64
+	if current := d.links.Acquire(); current != nil {
+		at := current.Overlay.Position()
+		current.Release()
+		code, status, change, links = http.StatusOK, "ok", at.Change, at.Links
+	}
+	if d.draining.Load() {
+		code, status = http.StatusServiceUnavailable, "draining"
+	}
+	a.data(code, "application/json", fmt.Appendf(nil, `{"status":%q,"change":%d,"links":%d}`+"\n", status, change, links))
+}
+
+// challenge answers ACME's HTTP-01 for the core, whichever edge the CA reaches.
+func (d *Decider) challenge(a *Answer, token string) {
+	var answer string
+	if d.KeyAuthorisation != nil && token != "" && len(token) <= maxToken && strings.Trim(token, base64URL) == "" {
+		if d.challenges.Add(1) <= maxChallenges {
+			answer = d.KeyAuthorisation(token)
+		}
+		d.challenges.Add(-1)
+	}
+	if answer == "" {
+		a.page(http.StatusNotFound, d.pages.notFound)
+		return
+	}
+	a.data(http.StatusOK, "text/plain", []byte(answer))
+}

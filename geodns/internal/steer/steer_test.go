@@ -1,0 +1,107 @@
+package steer
+
+import (
+	"fmt"
+	"math"
+	"net/netip"
+	"slices"
+	"strings"
+	"testing"
+
+	"atajo/internal/geoip"
+)
+
+func point(text string) *geoip.Point {
+	if p, err := geoip.ParsePoint(text); err == nil {
+		return &p
+	}
+	return nil
+}
+
+func edge(n int, region, location string) Edge {
+	ip := netip.AddrFrom4([4]byte{192, 0, 2, byte(n)})
+	return Edge{Name: fmt.Sprint(n), IPs: []netip.Addr{ip}, Region: region, Point: point(location), Weight: 1, Health: Healthy}
+}
+
+func TestChoice(t *testing.T) {
+	paris := Client{Place: geoip.Place{Point: point("48.9,2.4")}}
+	pinned := Client{Place: paris.Place, Region: "jp"}
+	for _, c := range []struct {
+		client       Client
+		health       string // of each edge: up, down or withdrawn
+		want, reason string
+	}{
+		{paris, "uuuu", "1 2", "nearest"},
+		{paris, "duuu", "2", "nearest"},
+		{paris, "dwuu", "3", "nearest"},
+		{paris, "dddd", "1 2", "health is ignored"},
+		{paris, "wwwd", "4", "health is ignored"},
+		{paris, "wwww", "1 2", "health is ignored"},
+		{pinned, "uuuu", "4", "pinned to"},
+		{pinned, "uuud", "1 2", "jp has no healthy edge"},
+		{Client{}, "uduu", "1 3 4", "no known location"},
+	} {
+		edges := []Edge{edge(1, "eu", "50,8"), edge(2, "eu", "53,-6"), edge(3, "", "39,-77"), edge(4, "jp", "35,139")}
+		for i, health := range c.health {
+			if health != 'u' {
+				edges[i].Health, edges[i].Withdrawn = "not healthy", health == 'w'
+			}
+		}
+		m := NewMap(edges)
+		var got []string
+		for _, ip := range m.Append(nil, c.client, false) {
+			got = append(got, fmt.Sprint(ip.As4()[3]))
+		}
+		slices.Sort(got)
+		why := m.Explain(netip.IPv6Loopback(), c.client).A
+		if strings.Join(got, " ") != c.want || !slices.Equal(why.Edges, got) || !strings.Contains(why.Reason, c.reason) {
+			t.Errorf("%+v: got %v, explained as %+v", c, got, why)
+		}
+	}
+}
+
+func TestAFamilyIsEmptyForEveryoneOrForNoOne(t *testing.T) {
+	edges := []Edge{edge(1, "", "50,8"), edge(2, "", "35,139")}
+	client := Client{Place: geoip.Place{Point: edges[0].Point}}
+	if got := NewMap(edges).Append(nil, client, true); len(got) != 0 {
+		t.Errorf("without IPv6: got %v", got)
+	}
+	edges[1].IPs = append(edges[1].IPs, netip.IPv6Loopback())
+	for _, edges[1].Health = range []string{Healthy, "down"} {
+		if got := NewMap(edges).Append(nil, client, true); !slices.Equal(got, edges[1].IPs[1:]) {
+			t.Errorf("with a far edge that is %s: got %v", edges[1].Health, got)
+		}
+	}
+}
+
+func TestWeights(t *testing.T) {
+	edges := []Edge{edge(0, "eu", ""), edge(1, "eu", ""), edge(2, "eu", "")}
+	edges[1].Weight, edges[2].Weight = 3, 6
+	m := NewMap(edges)
+	const draws, tolerance = 50_000, 0.02 // nine standard deviations
+	var leads, appears [3]float64
+	for range draws {
+		answer := m.Append(nil, Client{}, false)
+		leads[answer[0].As4()[3]]++
+		for _, ip := range answer {
+			appears[ip.As4()[3]]++
+		}
+	}
+	for i, e := range edges {
+		if weight := float64(e.Weight); math.Abs(leads[i]/draws-weight/10) > tolerance || math.Abs(appears[i]/draws-weight/6) > tolerance {
+			t.Errorf("weight %v leads %v answers and is in %v", weight, leads[i], appears[i])
+		}
+	}
+}
+
+func TestAnswersAreSmallAndRepeatNothing(t *testing.T) {
+	for _, c := range []struct{ regions, addresses, want int }{{1, 20, maxAddresses}, {20, 20, maxAddresses}, {1, 2, 2}, {2, 1, 1}} {
+		var edges []Edge
+		for i := range 20 {
+			edges = append(edges, edge(i%c.addresses, fmt.Sprint(i%c.regions), ""))
+		}
+		if got := NewMap(edges).Append(nil, Client{}, false); len(got) != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}

@@ -1,0 +1,99 @@
+package geodns
+
+import (
+	"context"
+	"net/netip"
+	"time"
+
+	"atajo/geodns/internal/probe"
+	"atajo/geodns/internal/server"
+	"atajo/geodns/internal/steer"
+	"atajo/geodns/internal/zone"
+	"atajo/internal/quiet"
+	"atajo/internal/wire"
+)
+
+const checkinRetry = 400 * time.Millisecond
+
+// maintain probes the edges and rebuilds the world, every round and whenever the
+// directory changes.
+func (r *Responder) maintain(ctx context.Context) {
+	prober := probe.New(r.cfg.Logger)
+	ticker := time.NewTicker(probe.Interval)
+	defer ticker.Stop()
+	var (
+		registry *wire.Registry
+		records  *zone.Records
+		zones    *zone.Table
+	)
+	for due := true; ; {
+		contents, changed := r.directory.Watch()
+		if due || r.world.Load() == nil {
+			prober.Round(ctx, contents.Edges)
+		}
+		edges := prober.Judge(contents.Edges, contents.Drained())
+		for i, edge := range edges {
+			if edge.Health == steer.Healthy {
+				r.directory.Alive(contents.Edges[i])
+			}
+		}
+		if contents.Registry != nil && ctx.Err() == nil {
+			if contents.Registry != registry || r.records.Get() != records {
+				var refused error
+				registry, records = contents.Registry, r.records.Get()
+				if zones, refused = zone.NewTable(registry, r.nameServers, *records); refused != nil {
+					r.cfg.Logger.Warn("some records of the zone file are not served", "records", refused)
+				}
+			}
+			first := r.world.Swap(&server.World{Zones: zones, Edges: steer.NewMap(edges), Locate: r.locate}) == nil
+			if r.serving.Set(registry.Edition); first && r.cfg.OnReady != nil {
+				r.cfg.OnReady()
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-changed:
+			due = false
+		case <-ticker.C:
+			due = true
+		}
+	}
+}
+
+func (r *Responder) locate(address netip.Addr) steer.Client {
+	return r.pins.Locate(r.places.Get(), address)
+}
+
+// checkIn keeps asking one core node for news. The node paces it, by holding each
+// reply back.
+func (r *Responder) checkIn(ctx context.Context, core *wire.Client) {
+	var complaints quiet.Limiter
+	checkin := wire.Checkin{Instance: wire.Instance(r.cfg.TCP)}
+	for ctx.Err() == nil {
+		// The core waits for responders to serve a challenge, so say only what is served.
+		checkin.Edition = r.serving.Get()
+		news, err := core.Checkin(ctx, checkin)
+		if err != nil {
+			if ctx.Err() == nil && complaints.Allow(err.Error()) {
+				r.cfg.Logger.Warn("the responder cannot reach a core node, and goes on with what it has", "error", err)
+			}
+			select {
+			case <-ctx.Done():
+			case <-time.After(checkinRetry):
+			}
+			continue
+		}
+		if r.directory.Update(news); news.Registry != nil {
+			building, cancel := context.WithTimeout(ctx, 2*probe.Interval)
+			_, _ = r.serving.Wait(building, func(e wire.Edition) bool { return !news.Registry.After(e) })
+			cancel()
+		}
+		checkin.Explained = map[uint64]wire.Explanation{}
+		if world := r.world.Load(); world != nil {
+			for id, address := range news.Questions {
+				checkin.Explained[id] = world.Edges.Explain(address, r.locate(address))
+			}
+		}
+	}
+}

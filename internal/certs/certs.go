@@ -1,0 +1,88 @@
+// Package certs picks a TLS certificate by the name that a client asks for.
+package certs
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"atajo/internal/reload"
+	"atajo/internal/text"
+)
+
+// Set is some certificates. The zero Set has none.
+type Set struct {
+	first  *tls.Certificate
+	byName map[string][]*tls.Certificate
+}
+
+// Add adds a chain and its key, in PEM.
+func (s *Set) Add(chain, key []byte) error {
+	certificate, err := tls.X509KeyPair(chain, key)
+	if err != nil {
+		return err
+	}
+	if s.first == nil {
+		s.first, s.byName = &certificate, map[string][]*tls.Certificate{}
+	}
+	for _, name := range certificate.Leaf.DNSNames {
+		name = strings.ToLower(name)
+		s.byName[name] = append(s.byName[name], &certificate)
+	}
+	return nil
+}
+
+// Match returns a certificate for the name in a hello, or nil. Of several, it
+// prefers the first that has not expired and whose kind of key the client can use.
+func (s *Set) Match(hello *tls.ClientHelloInfo) *tls.Certificate {
+	name := strings.ToLower(hello.ServerName)
+	fitting := s.byName[name]
+	if _, parent, _ := strings.Cut(name, "."); fitting == nil {
+		fitting = s.byName["*."+parent]
+	}
+	if len(fitting) == 0 {
+		return nil
+	}
+	usable := func(c *tls.Certificate) bool { return !Expired(c) && hello.SupportsCertificate(c) == nil }
+	return fitting[max(slices.IndexFunc(fitting, usable), 0)]
+}
+
+// Expired reports whether a certificate's time has passed.
+func Expired(c *tls.Certificate) bool { return time.Now().After(c.Leaf.NotAfter) }
+
+// First returns the certificate for clients that name no host that we have, or nil.
+func (s *Set) First() *tls.Certificate { return s.first }
+
+// LoadFiles returns the certificates of some files, each with the key file in the
+// same place of keyFiles.
+func LoadFiles(certFiles, keyFiles []string) (*reload.Value[Set], error) {
+	if len(certFiles) != len(keyFiles) {
+		return nil, errors.New("give one key file for each certificate file")
+	}
+	return reload.Load(func() (*Set, error) {
+		var s Set
+		for i := range certFiles {
+			chain, err1 := text.ReadFile(certFiles[i])
+			key, err2 := text.ReadFile(keyFiles[i])
+			if err := errors.Join(err1, err2); err != nil {
+				return nil, err
+			}
+			if err := s.Add([]byte(chain), []byte(key)); err != nil {
+				return nil, fmt.Errorf("%s with the key %s: %w", certFiles[i], keyFiles[i], err)
+			}
+		}
+		return &s, nil
+	}, slices.Concat(certFiles, keyFiles)...)
+}
+
+// ServerConfig returns the TLS settings of a listener for browsers.
+func ServerConfig(pick func(*tls.ClientHelloInfo) *tls.Certificate) *tls.Config {
+	return &tls.Config{
+		MinVersion:     tls.VersionTLS12,
+		NextProtos:     []string{"h2", "http/1.1"},
+		GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) { return pick(hello), nil },
+	}
+}

@@ -1,0 +1,74 @@
+// Package certstest makes throwaway certificates for tests.
+package certstest
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+// Pair is a self-signed certificate and its key.
+type Pair struct {
+	tls.Certificate
+	Chain, Key []byte // in PEM
+}
+
+// New returns a pair for host names and addresses that is good for a day.
+func New(tb testing.TB, names ...string) Pair {
+	return Until(tb, time.Now().Add(24*time.Hour), names...)
+}
+
+// Until returns a pair that expires at a given time.
+func Until(tb testing.TB, expiry time.Time, names ...string) Pair {
+	template := &x509.Certificate{NotBefore: expiry.Add(-48 * time.Hour), NotAfter: expiry}
+	for _, name := range names {
+		if ip := net.ParseIP(name); ip != nil {
+			template.IPAddresses = append(template.IPAddresses, ip)
+		} else {
+			template.DNSNames = append(template.DNSNames, name)
+		}
+	}
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	must(tb, err)
+	chainDER, err1 := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	keyDER, err2 := x509.MarshalPKCS8PrivateKey(key)
+	must(tb, errors.Join(err1, err2))
+	p := Pair{
+		Chain: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: chainDER}),
+		Key:   pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}),
+	}
+	p.Certificate, err = tls.X509KeyPair(p.Chain, p.Key)
+	must(tb, err)
+	return p
+}
+
+// Write puts the pair into two files of a new folder.
+func (p Pair) Write(tb testing.TB) (certFile, keyFile string) {
+	dir := tb.TempDir()
+	certFile, keyFile = filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")
+	must(tb, errors.Join(os.WriteFile(certFile, p.Chain, 0o600), os.WriteFile(keyFile, p.Key, 0o600)))
+	return certFile, keyFile
+}
+
+// Roots returns a pool that trusts only the pair.
+func (p Pair) Roots() *x509.CertPool {
+	roots := x509.NewCertPool()
+	roots.AddCert(p.Leaf)
+	return roots
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}

@@ -1,0 +1,89 @@
+package dnstest
+
+import (
+	"fmt"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/miekg/dns"
+
+	"atajo/internal/admin"
+	"atajo/internal/rig"
+)
+
+func TestKilledEdgeLeavesAndReturns(t *testing.T) {
+	c := running(t)
+	must(t, c.steers(japan, tokyo)())
+	must(t, c.Edges[2].Kill())
+	c.await(japan, frankfurt)
+	must(t, c.Edges[2].Start())
+	c.await(japan, tokyo)
+}
+
+func TestAnswersAreNeverEmpty(t *testing.T) {
+	c := running(t)
+	for _, e := range c.Edges {
+		must(t, e.Kill())
+	}
+	must(t, rig.Until(func() error {
+		if got, err := lookup("udp", c.responder.DNS, "s.example", dns.TypeA, japan); !strings.HasPrefix(got, "127.") {
+			t.Fatalf("got %q, %v", got, err)
+		}
+		if log := c.responder.Stderr(); strings.Count(log[strings.LastIndex(log, "healthy"):], "refused") < len(c.Edges) {
+			return fmt.Errorf("some edges are not yet down:\n%s", log)
+		}
+		return nil
+	}))
+	contains(t, c.run(0, "cluster", "explain", japan), "no edge is healthy")
+	must(t, c.steers(japan, tokyo)())
+}
+
+func TestStoppingEdgeLeavesDNSWhileItStillRedirects(t *testing.T) {
+	c := running(t)
+	const destination = "https://example.com/a"
+	l, err := c.core.Admin.Create(admin.NewLink{LongURL: destination})
+	must(t, err)
+	// An edge waits only if the core has told it that DNS has somewhere else to send
+	// visitors, which the core does in reply to the report of a change.
+	for i := range 2 {
+		c.run(0, "shorten", fmt.Sprint(destination, i))
+		c.run(0, "cluster", "wait")
+	}
+	edge := c.Edges[2]
+	must(t, syscall.Kill(edge.PID(), syscall.SIGTERM))
+	c.await(japan, frankfurt)
+	must(t, edge.Visitor.Expect([]string{l.Code}, []string{destination}))
+	must(t, syscall.Kill(edge.PID(), syscall.SIGTERM))
+	_, err = edge.Wait()
+	must(t, err)
+	must(t, edge.Start())
+	c.await(japan, tokyo)
+}
+
+func TestDrainByHand(t *testing.T) {
+	c := running(t)
+	contains(t, c.run(1, "cluster", "drain", "edge9"), "no edge of that name")
+	c.run(0, "cluster", "drain", "edge3")
+	c.await(japan, frankfurt)
+	must(t, c.Edges[2].Visitor.Ready())
+	contains(t, c.run(0, "cluster", "explain", japan), "drained")
+	c.run(0, "cluster", "drain", "edge3", "--undo")
+	c.await(japan, tokyo)
+}
+
+func TestRunsAndRestartsWithTheCoreDown(t *testing.T) {
+	c := running(t)
+	c.run(0, "cluster", "drain", "edge1")
+	c.await(brazil, frankfurt)
+	must(t, c.core.Kill())
+	must(t, c.Edges[2].Kill())
+	c.await(japan, frankfurt)
+
+	must(t, c.responder.Start())
+	must(t, c.responder.AwaitReady())
+	c.await(nowhere, frankfurt)
+	must(t, c.Edges[2].Start())
+	c.await(nowhere, frankfurt+" "+tokyo)
+	must(t, c.responder.Stop())
+}

@@ -1,0 +1,117 @@
+// Package reload keeps a value in step with the files that it is made from.
+package reload
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+const (
+	// pollInterval is for volumes that send no events, and for lost watches.
+	pollInterval = time.Second
+	// settle is how long files must be still before they are read.
+	settle = 100 * time.Millisecond
+)
+
+// Hints calls hint whenever something in the folders may have changed, until ctx
+// ends. It watches folders, not files, because updaters replace files and
+// Kubernetes swaps a link beside them. A folder need not exist yet.
+func Hints(ctx context.Context, dirs []string, log *slog.Logger, hint func()) {
+	watcher, err := fsnotify.NewWatcher()
+	var events <-chan fsnotify.Event
+	var overflows <-chan error
+	if err == nil {
+		defer watcher.Close()
+		events, overflows = watcher.Events, watcher.Errors
+	} else {
+		log.Warn("cannot watch for changes, and will look every second", "folders", dirs, "error", err)
+	}
+	ticker := time.NewTicker(pollInterval)
+	defer ticker.Stop()
+	for {
+		if err == nil && len(watcher.WatchList()) < len(dirs) {
+			for _, dir := range dirs {
+				_ = watcher.Add(dir) // it may appear, or be replaced, later
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-events:
+		case err := <-overflows:
+			log.Debug("file events were lost", "error", err)
+		case <-ticker.C:
+		}
+		hint()
+	}
+}
+
+// Value is the last good result of loading some files.
+type Value[T any] struct {
+	paths   []string
+	load    func() (*T, error)
+	loaded  string // the files' stamp at the latest attempt
+	current atomic.Pointer[T]
+}
+
+// Load makes the first value, whose failure is the caller's to report.
+func Load[T any](load func() (*T, error), paths ...string) (*Value[T], error) {
+	v := &Value[T]{paths: paths, load: load}
+	v.loaded = v.stamp()
+	first, err := load()
+	v.current.Store(first)
+	return v, err
+}
+
+// Get returns the current value.
+func (v *Value[T]) Get() *T { return v.current.Load() }
+
+// Watch loads the files again whenever they change, until ctx ends.
+func (v *Value[T]) Watch(ctx context.Context, log *slog.Logger) {
+	if len(v.paths) == 0 {
+		return
+	}
+	var dirs []string
+	for _, path := range v.paths {
+		dirs = append(dirs, filepath.Dir(path))
+	}
+	slices.Sort(dirs)
+	Hints(ctx, slices.Compact(dirs), log, func() {
+		stamp := v.stamp()
+		if stamp == v.loaded {
+			return
+		}
+		if time.Sleep(settle); v.stamp() != stamp {
+			return // the writer's next event brings us back
+		}
+		v.loaded = stamp
+		next, err := v.load()
+		if err != nil {
+			log.Error("a changed file is not used; the last good one stays", "error", err)
+			return
+		}
+		v.current.Store(next)
+		log.Info("reloaded", "files", v.paths)
+	})
+}
+
+func (v *Value[T]) stamp() (stamp string) {
+	for _, path := range v.paths {
+		target, _ := filepath.EvalSymlinks(path) // one that is missing has the empty stamp
+		if info, err := os.Stat(target); err == nil {
+			// The mode and owner count, because mending them makes a refused file readable.
+			stat, _ := info.Sys().(*syscall.Stat_t)
+			stamp += fmt.Sprintln(target, info.Size(), info.ModTime().UnixNano(), stat.Ino, info.Mode(), stat.Uid, stat.Gid)
+		}
+	}
+	return stamp
+}

@@ -1,0 +1,70 @@
+//go:build integration
+
+package tlstest
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"testing"
+	"time"
+
+	"atajo/internal/admin"
+	"atajo/internal/rig"
+)
+
+func TestIntegrationRealClients(t *testing.T) {
+	c := newCluster(t, 0, 0)
+	dns := c.address()
+	s := c.serve("--dns-listen", dns, "--acme-challenge", "dns")
+	ca := c.startPebble(dns, s.Visitor.Addr, time.Hour)
+	s.Command = s.Command.WithArgs(ca.flags...)
+	must(t, c.Start())
+	createSale(t, s.Admin)
+	ca.await(t, c.secure, home, time.Time{})
+	_, port, _ := net.SplitHostPort(c.secure[0])
+	base := "https://" + home + ":" + port
+
+	for _, protocol := range []string{"1.1", "2"} {
+		for _, version := range []string{"1.2", "1.3"} {
+			t.Run("curl HTTP "+protocol+" TLS "+version, func(t *testing.T) {
+				result, err := rig.Command{Path: "curl", Args: []string{
+					"--disable", "--silent", "--show-error", "--noproxy", "*", "--resolve", home + ":" + port + ":127.0.0.1", "--cacert", ca.rootFile,
+					"--http" + protocol, "--tlsv" + version, "--tls-max", version,
+					"--write-out", "[%{http_version} %{http_code} %{redirect_url}]", base + "/sale",
+				}}.Run()
+				must(t, err)
+				contains(t, result.Stdout+result.Stderr, "["+protocol+" 302 "+saleURL+"]")
+			})
+		}
+	}
+
+	t.Run("Chromium", func(t *testing.T) {
+		site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			fmt.Fprintf(w, "arrived at [%s]", r.RequestURI)
+		}))
+		defer site.Close()
+		_, err := s.Admin.Create(admin.NewLink{LongURL: site.URL + "/menu", CustomAlias: "menu"})
+		must(t, err)
+		leaf, err := ca.served(c.secure[0], home)
+		must(t, err)
+		// Chromium takes no root from a file, but it can be told to trust one key.
+		pin := sha256.Sum256(leaf.RawSubjectPublicKeyInfo)
+		args := []string{
+			"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+			"--disable-component-update", "--disable-sync", "--no-proxy-server", "--user-data-dir=" + t.TempDir(),
+			"--host-resolver-rules=MAP " + home + " 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--dump-dom",
+			"--ignore-certificate-errors-spki-list=" + base64.StdEncoding.EncodeToString(pin[:]),
+		}
+		if os.Geteuid() == 0 {
+			args = append(args, "--no-sandbox")
+		}
+		result, err := rig.Command{Path: "chromium", Args: append(args, base+"/menu?x=1")}.Run()
+		must(t, err)
+		contains(t, result.Stdout, "arrived at [/menu?x=1]")
+	})
+}
