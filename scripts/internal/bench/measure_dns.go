@@ -50,8 +50,8 @@ func measureDNS(ctx context.Context, b *bench) ([]figure, error) {
 }
 
 // sites returns a location for each edge, and a subnet that is nearest to it.
-func sites() [3][2]string {
-	return [3][2]string{{"-23.5,-46.6", "200.160.2.0"}, {"50.1,8.7", "141.1.1.0"}, {"35.7,139.7", "133.11.0.0"}}
+func sites() [][2]string {
+	return [][2]string{{"-23.5,-46.6", "200.160.2.0"}, {"50.1,8.7", "141.1.1.0"}, {"35.7,139.7", "133.11.0.0"}}
 }
 
 func edgeIP(i int) string { return fmt.Sprint("127.0.0.", i+1) }
