@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"time"
 
+	"atajo/geodns/internal/directory"
 	"atajo/geodns/internal/probe"
 	"atajo/geodns/internal/server"
 	"atajo/geodns/internal/steer"
@@ -22,9 +23,9 @@ func (r *Responder) maintain(ctx context.Context) {
 	ticker := time.NewTicker(probe.Interval)
 	defer ticker.Stop()
 	var (
-		registry *wire.Registry
-		records  *zone.Records
-		zones    *zone.Table
+		built   directory.Contents
+		records *zone.Records
+		zones   *zone.Table
 	)
 	for due := true; ; {
 		contents, changed := r.directory.Watch()
@@ -38,15 +39,18 @@ func (r *Responder) maintain(ctx context.Context) {
 			}
 		}
 		if contents.Registry != nil && ctx.Err() == nil {
-			if contents.Registry != registry || r.records.Get() != records {
+			if epoch := contents.Registry.Origin.Epoch; prober.AllFollow(epoch) {
+				r.directory.Settle(epoch)
+			}
+			if contents.Registry != built.Registry || len(contents.Inherited) != len(built.Inherited) || r.records.Get() != records {
 				var refused error
-				registry, records = contents.Registry, r.records.Get()
-				if zones, refused = zone.NewTable(registry, r.nameServers, *records); refused != nil {
-					r.cfg.Logger.Warn("some records of the zone file are not served", "records", refused)
+				built, records = contents, r.records.Get()
+				if zones, refused = zone.NewTable(built.Served(), r.nameServers, *records); refused != nil {
+					r.cfg.Logger.Warn("some records of the zone file or of --ns are not served", "records", refused)
 				}
 			}
 			first := r.world.Swap(&server.World{Zones: zones, Edges: steer.NewMap(edges), Locate: r.locate}) == nil
-			if r.serving.Set(registry.Edition); first && r.cfg.OnReady != nil {
+			if r.serving.Set(built.Registry.Edition); first && r.cfg.OnReady != nil {
 				r.cfg.OnReady()
 			}
 		}

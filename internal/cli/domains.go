@@ -16,6 +16,7 @@ type domainsCommand struct {
 	List   listDomainsCommand  `cmd:"" default:"withargs" help:"List the domains."`
 	Add    addDomainCommand    `cmd:"" help:"Register a domain, with slugs of its own."`
 	Remove removeDomainCommand `cmd:"" help:"Stop a domain from answering; its links come back if it is added again."`
+	Renew  renewDomainCommand  `cmd:"" help:"Replace a domain's certificate and its key now."`
 }
 
 type listDomainsCommand struct{ clientFlags }
@@ -70,4 +71,16 @@ func (r *removeDomainCommand) Run(ctx context.Context, c console) error {
 		return err
 	}
 	return r.done(c, "removed", r.Name, "Removed "+r.Name+".")
+}
+
+type renewDomainCommand struct {
+	Name string `arg:"" help:"A domain with a certificate from ACME."`
+	clientFlags
+}
+
+func (r *renewDomainCommand) Run(ctx context.Context, c console) error {
+	if err := r.call(ctx, http.MethodPost, "/domains/"+url.PathEscape(r.Name)+"/renew", nil, nil); err != nil {
+		return err
+	}
+	return r.done(c, "renewing", r.Name, "The leader is asking for a new certificate for "+r.Name+"; its log shows the outcome.")
 }

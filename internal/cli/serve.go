@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 	"os"
 	"strings"
@@ -25,15 +26,19 @@ type serveCommand struct {
 }
 
 func (*serveCommand) Help() string {
-	return adminKeyHelp + " With --acme-email, visitors are served on :80 and :443 unless --listen or --tls-listen is given."
+	return adminKeyHelp + " With --acme-email, --listen is :80 by default, and --tls-listen is port 443 of the same address."
 }
 
 func (s *serveCommand) Run(ctx context.Context, c console) error {
 	if s.ACMEEmail != "" && s.BaseURL == "" {
 		return errors.New("--acme-email needs --base-url, such as https://go.example.com")
 	}
-	if s.ACMEEmail != "" && s.Listen == defaultListen && s.TLSListen == "" {
-		s.Listen, s.TLSListen = ":80", ":443"
+	if s.ACMEEmail != "" {
+		if s.Listen == defaultListen {
+			s.Listen = ":80"
+		}
+		host, _, _ := net.SplitHostPort(s.Listen) // a bad one is reported when it is opened
+		s.TLSListen = cmp.Or(s.TLSListen, net.JoinHostPort(host, "443"))
 	}
 	return s.withData(func(held *closers) error {
 		front, err := s.edgeFlags.config(ctx, s.Data, held)

@@ -3,7 +3,9 @@ package reload
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -13,6 +15,8 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"atajo/internal/quiet"
 )
 
 const (
@@ -85,6 +89,7 @@ func (v *Value[T]) Watch(ctx context.Context, log *slog.Logger) {
 		dirs = append(dirs, filepath.Dir(path))
 	}
 	slices.Sort(dirs)
+	var complaints quiet.Limiter
 	Hints(ctx, slices.Compact(dirs), log, func() {
 		stamp := v.stamp()
 		if stamp == v.loaded {
@@ -93,10 +98,15 @@ func (v *Value[T]) Watch(ctx context.Context, log *slog.Logger) {
 		if time.Sleep(settle); v.stamp() != stamp {
 			return // the writer's next event brings us back
 		}
-		v.loaded = stamp
 		next, err := v.load()
+		// A file that could not be read may be readable next time, with no change.
+		if _, unread := errors.AsType[*fs.PathError](err); !unread || errors.Is(err, fs.ErrNotExist) {
+			v.loaded = stamp
+		}
 		if err != nil {
-			log.Error("a changed file is not used; the last good one stays", "error", err)
+			if complaints.Allow(stamp) {
+				log.Error("a changed file is not used; the last good one stays", "error", err)
+			}
 			return
 		}
 		v.current.Store(next)

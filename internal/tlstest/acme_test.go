@@ -135,4 +135,13 @@ func TestIntegrationServeGetsItsCertificateOnce(t *testing.T) {
 	if len(domains.Items) != 3 || !domains.Items[0].CertificateExpiresAt.Equal(first.NotAfter) {
 		t.Errorf("the domains are %v, want the first until %v", domains.Items, first.NotAfter)
 	}
+
+	must(t, s.Admin.Call(http.MethodPost, "/api/v1/domains/"+home+"/renew", nil, nil))
+	must(t, ca.Await(func() error {
+		renewed, err := ca.served(c.secure[0], home)
+		if err == nil && slices.Equal(renewed.RawSubjectPublicKeyInfo, first.RawSubjectPublicKeyInfo) {
+			err = errors.New("the old key is still served")
+		}
+		return err
+	}))
 }

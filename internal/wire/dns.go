@@ -20,8 +20,7 @@ type Listing struct {
 	Name     string `json:"name"`
 	Instance string `json:"instance"`
 	Site     Site   `json:"site"`
-	Stale    bool   `json:"stale,omitempty"` // its change numbers are of another history
-	Gone     bool   `json:"gone,omitempty"`  // it has said goodbye
+	Gone     bool   `json:"gone,omitempty"` // it has said goodbye
 }
 
 // Edition tells one state of the cluster's settings from another. Links do not

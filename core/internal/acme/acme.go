@@ -22,6 +22,7 @@ import (
 	"atajo/core/internal/fleet"
 	"atajo/core/internal/service"
 	"atajo/core/internal/state"
+	"atajo/internal/quiet"
 )
 
 const (
@@ -47,38 +48,46 @@ type Issuer struct {
 
 // attempt is when to look at a name again.
 type attempt struct {
-	due   time.Time
-	pause time.Duration
+	due     time.Time
+	pause   time.Duration
+	renewal int64 // the time of the admin's request that it failed to meet
 }
 
 // Lead issues until ctx ends, which it must when the node stops leading.
 func (i *Issuer) Lead(ctx context.Context) {
 	config, stop := i.configure()
 	defer stop()
-	attempts := map[string]attempt{}
+	attempts, began := map[string]attempt{}, time.Now()
+	var complaints quiet.Limiter
 	for sleep(ctx, lookInterval) {
-		names := i.names()
+		names, renewals := i.names(), i.renewals()
 		// An operator who removes a name and adds it again need not wait out its pause.
-		maps.DeleteFunc(attempts, func(name string, _ attempt) bool {
+		maps.DeleteFunc(attempts, func(name string, a attempt) bool {
 			_, kept := slices.BinarySearch(names, name)
-			return !kept
+			return !kept || renewals[name].Time > a.renewal
 		})
 		for _, name := range names {
 			a := attempts[name]
-			if time.Now().Before(a.due) || !i.answerable() {
+			if time.Now().Before(a.due) {
 				continue
+			}
+			if err := i.answerable(); err != nil {
+				if time.Since(began) > firstPause && complaints.Allow("") {
+					i.Log.Warn("cannot ask for certificates", "error", err)
+				}
+				break
 			}
 			if !i.DNS && len(i.Service.Responders.Live()) > 0 {
 				// The CA may resolve a new name through them. One that is stuck only delays.
 				_ = awaitResponders(ctx, i.Service)
 			}
-			renewAt, err := i.ensure(ctx, config, name)
+			renewAt, err := i.ensure(ctx, config, name, renewals[name].Time != 0)
 			if ctx.Err() != nil {
 				return
 			}
 			if err != nil {
 				a.pause = min(max(2*a.pause, firstPause), longestPause)
-				attempts[name] = attempt{time.Now().Add(a.pause), a.pause}
+				attempts[name] = attempt{time.Now().Add(a.pause), a.pause, renewals[name].Time}
 				i.Log.Warn("cannot get a certificate", "name", name, "retry", a.pause, "error", err)
 				continue
 			}
@@ -100,12 +109,24 @@ func (i *Issuer) names() []string {
 	return slices.Compact(names)
 }
 
-// answerable reports whether a challenge could succeed, since CAs limit failures.
-func (i *Issuer) answerable() bool {
-	if i.DNS {
-		return len(i.Service.Responders.Live()) > 0
+// renewals returns the admins' open requests for new certificates, by name.
+func (i *Issuer) renewals() (renewals map[string]state.Setting) {
+	_ = i.Service.Store.Read(func(r *state.Reader) (err error) { // the next look tries again
+		renewals, err = r.SettingsUnder(service.RenewalPrefix)
+		return err
+	})
+	return renewals
+}
+
+// answerable returns why a challenge could not succeed, since CAs limit failures.
+func (i *Issuer) answerable() error {
+	switch {
+	case i.DNS && len(i.Service.Responders.Live()) == 0:
+		return errors.New("no responder reports to the leader; each one's --core must list every core node")
+	case !i.DNS && !slices.ContainsFunc(i.Service.Fleet.Edges(), fleet.Edge.Live):
+		return errors.New("no edge reports to the core")
 	}
-	return slices.ContainsFunc(i.Service.Fleet.Edges(), fleet.Edge.Live)
+	return nil
 }
 
 func (i *Issuer) configure() (config *certmagic.Config, stop func()) {
@@ -128,14 +149,14 @@ func (i *Issuer) configure() (config *certmagic.Config, stop func()) {
 }
 
 // ensure gives the edges a certificate with a third of its life left, or more.
-func (i *Issuer) ensure(ctx context.Context, config *certmagic.Config, name string) (renewAt time.Time, err error) {
+func (i *Issuer) ensure(ctx context.Context, config *certmagic.Config, name string, replace bool) (renewAt time.Time, err error) {
 	ctx, cancel := context.WithTimeout(ctx, issueTimeout)
 	defer cancel()
 	if err := config.ObtainCertSync(ctx, name); err != nil { // it does nothing if there is one
 		return renewAt, err
 	}
 	pem, renewAt, err := load(ctx, config, name)
-	if errors.Is(err, errMismatch) || err == nil && time.Now().After(renewAt) {
+	if errors.Is(err, errMismatch) || err == nil && (replace || time.Now().After(renewAt)) {
 		if err = config.RenewCertSync(ctx, name, true); err == nil {
 			pem, renewAt, err = load(ctx, config, name)
 		}
@@ -155,7 +176,11 @@ func (i *Issuer) ensure(ctx context.Context, config *certmagic.Config, name stri
 		return renewAt, err
 	}
 	i.Log.Info("got a certificate", "name", name, "renewal", renewAt)
-	return renewAt, i.Service.Put(ctx, state.Put{Name: service.CertificatePrefix + name, Value: pem, Announce: true})
+	err = i.Service.Put(ctx, state.Put{Name: service.CertificatePrefix + name, Value: pem, Announce: true})
+	if err == nil && replace {
+		err = i.Service.Put(ctx, state.Put{Name: service.RenewalPrefix + name, Remove: true})
+	}
+	return renewAt, err
 }
 
 // errMismatch is left by a leader that was lost between storing a key and its chain.

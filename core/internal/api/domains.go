@@ -32,6 +32,12 @@ func (a *API) registerDomains(routes huma.API) {
 		return nil, a.Service.RemoveDomain(ctx, in.Name)
 	})
 	register(a, routes, huma.Operation{
+		OperationID: "renewCertificate", Summary: "Replace a domain's certificate and key", Method: http.MethodPost,
+		Path: prefix + "/domains/{name}/renew", DefaultStatus: http.StatusAccepted,
+	}, func(ctx context.Context, in *nameInput) (*struct{}, error) {
+		return nil, a.Service.RenewCertificate(ctx, in.Name)
+	})
+	register(a, routes, huma.Operation{
 		OperationID: "listDomains", Summary: "List the domains", Method: http.MethodGet, Path: prefix + "/domains",
 	}, func(ctx context.Context, _ *struct{}) (*body[DomainList], error) {
 		domains, err := a.Service.Domains(ctx)

@@ -23,9 +23,10 @@ const (
 // to the core, so a question rides on the reply to one check-in and its answer on
 // the next. The zero value is ready for use.
 type Responders struct {
-	mu     sync.Mutex
-	live   map[key]*responder
-	lastID uint64
+	mu       sync.Mutex
+	live     map[key]*responder
+	lastID   uint64
+	lastSeen time.Time // of any of them
 }
 
 type responder struct {
@@ -52,7 +53,7 @@ func (r *Responders) CheckIn(token string, checkin wire.Checkin) {
 	}
 	at := r.live[k]
 	at.Responder = admin.Responder{Name: k.token, Instance: k.instance, SeenAt: time.Now()}
-	at.edition = checkin.Edition
+	at.edition, r.lastSeen = checkin.Edition, at.SeenAt
 	for id, explanation := range checkin.Explained {
 		if asker := at.waiting[id]; asker != nil {
 			asker <- admin.Explanation{Name: k.token, Instance: k.instance, Explanation: explanation}
@@ -125,6 +126,14 @@ func (r *Responders) Live() []admin.Responder {
 	}
 	slices.SortFunc(live, func(a, b admin.Responder) int { return cmp.Compare(a.Name+a.Instance, b.Name+b.Instance) })
 	return live
+}
+
+// InUse reports whether a responder has checked in within the hour. One that is cut
+// off from the core still answers resolvers.
+func (r *Responders) InUse() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return time.Since(r.lastSeen) < time.Hour
 }
 
 // Serve reports whether there are live responders and all of them serve an edition.

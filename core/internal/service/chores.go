@@ -67,6 +67,22 @@ func (s *Service) rotateTickets(ctx context.Context) error {
 	return nil
 }
 
+// replaceTickets ends every TLS session that could be resumed.
+func (s *Service) replaceTickets(ctx context.Context) error {
+	keys, err := s.Settings(ctx, TicketPrefix)
+	if err != nil {
+		return err
+	}
+	fresh := ticketChanges(nil, time.Now())[0]
+	err = s.Put(ctx, fresh)
+	for day := range keys {
+		if TicketPrefix+day != fresh.Name {
+			err = errors.Join(err, s.Put(ctx, state.Put{Name: TicketPrefix + day, Remove: true, Announce: true}))
+		}
+	}
+	return err
+}
+
 // ticketChanges drops keys by age and not by count, which an outage would stretch.
 func ticketChanges(keys map[string]state.Setting, now time.Time) (puts []state.Put) {
 	today, oldest := now.UTC().Format(time.DateOnly), now.UTC().AddDate(0, 0, 1-ticketDays).Format(time.DateOnly)

@@ -91,7 +91,10 @@ func (s *Service) Revoke(ctx context.Context, name string) error {
 	if errors.Is(err, state.ErrTooManyRevoked) {
 		err = &FieldError{"name", err}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return s.replaceTickets(ctx) // the token's holder may have them
 }
 
 // Accept lets edges that are ahead of a restore drop what it lacks. The caller

@@ -23,14 +23,11 @@ var (
 
 // Listings returns the edges that want to be in DNS.
 func (s *Service) Listings() []wire.Listing {
-	head := s.Store.Head()
 	var listings []wire.Listing
 	for _, e := range s.Fleet.Edges() {
 		// An edge that has gone silent is left to the responders' own probes.
-		if standing := edgeState(head, e); standing != admin.EdgeLost && (e.Site != nil || !e.Leaving) {
-			l := wire.Listing{
-				Name: e.Token, Instance: e.Instance, Gone: e.Leaving, Stale: standing == admin.EdgeHeld || standing == admin.EdgeForeign,
-			}
+		if e.Leaving && e.Site != nil || !e.Leaving && e.Live() {
+			l := wire.Listing{Name: e.Token, Instance: e.Instance, Gone: e.Leaving}
 			if e.Site != nil {
 				l.Site = *e.Site // without one, the listing withdraws an earlier one
 			}
@@ -42,7 +39,7 @@ func (s *Service) Listings() []wire.Listing {
 
 // Steered reports whether DNS could send an edge's visitors elsewhere.
 func (s *Service) Steered(token, instance string) bool {
-	return len(s.Responders.Live()) > 0 && slices.ContainsFunc(s.Fleet.Edges(), func(e fleet.Edge) bool {
+	return s.Responders.InUse() && slices.ContainsFunc(s.Fleet.Edges(), func(e fleet.Edge) bool {
 		return e.Site != nil && e.Live() && (e.Token != token || e.Instance != instance)
 	})
 }

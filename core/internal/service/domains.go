@@ -43,6 +43,27 @@ func (s *Service) RemoveDomain(ctx context.Context, name string) error {
 	return err
 }
 
+// RenewCertificate asks the leader to replace a domain's certificates and their keys.
+func (s *Service) RenewCertificate(ctx context.Context, name string) error {
+	host, err := link.CleanHost(name)
+	if err != nil {
+		return &FieldError{"name", err}
+	}
+	certificates, err := s.Settings(ctx, CertificatePrefix)
+	if err != nil {
+		return err
+	}
+	if _, registered := s.Store.Head().Hosts[host]; !registered || certificates[host].Value == nil {
+		return invalid("name", "%q has no certificate from ACME", host)
+	}
+	for _, name := range []string{host, "www." + host} {
+		if certificates[name].Value != nil {
+			err = errors.Join(err, s.Put(ctx, state.Put{Name: RenewalPrefix + name}))
+		}
+	}
+	return err
+}
+
 // Domains returns the domains in the order of their registration.
 func (s *Service) Domains(ctx context.Context) ([]admin.Domain, error) {
 	certificates, err := s.Settings(ctx, CertificatePrefix)

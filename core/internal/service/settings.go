@@ -16,6 +16,8 @@ const (
 	drainedPrefix = "drained/" // an edge's name
 	// CertificatePrefix is followed by a host name. The value is its chain and key in PEM.
 	CertificatePrefix = "certificate/"
+	// RenewalPrefix is followed by a host name whose certificate an admin wants replaced.
+	RenewalPrefix = "renewal/"
 	// TicketPrefix is followed by a day. The value is a key for TLS session tickets.
 	TicketPrefix = "ticket/"
 	// DNSChallengePrefix is followed by the name of a TXT record. The value is its text.

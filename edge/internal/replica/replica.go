@@ -61,7 +61,7 @@ type Replica struct {
 	damage     chan error
 	misses     misses
 	held       atomic.Pointer[hold]
-	unsteered  atomic.Bool
+	steered    sync.Map    // what each core node last said; see [wire.Reply]
 	complained atomic.Bool // the log says that the edge is not following
 	idsBelow   atomic.Uint64
 	arriving   atomic.Bool // see [wire.Report]

@@ -21,7 +21,7 @@ func (r *Replica) Report(ctx context.Context, core *wire.Client, instance string
 		report.Site = site
 		reply, err := core.Report(ctx, report)
 		if err == nil {
-			r.unsteered.Store(!reply.Steered)
+			r.steered.Store(core, reply.Steered)
 		}
 		pause, done := awaitedTimeout, func(at wire.Point) bool { return at.Position.Change >= reply.Awaited }
 		if err != nil { // the feed's own failure says why
@@ -37,9 +37,16 @@ func (r *Replica) Report(ctx context.Context, core *wire.Client, instance string
 	_, _ = core.Report(farewell, wire.Report{Instance: instance, At: r.point.Get(), Site: site, Leaving: true})
 }
 
-// Steered reports whether DNS could send the edge's visitors to another. Until a
-// core node has said, it might.
-func (r *Replica) Steered() bool { return !r.unsteered.Load() }
+// Steered reports whether DNS could send the edge's visitors to another. It might,
+// unless every core node that has answered says no.
+func (r *Replica) Steered() bool {
+	steered := true
+	r.steered.Range(func(_, said any) bool {
+		steered = said == true
+		return !steered
+	})
+	return steered
+}
 
 func (r *Replica) standing(instance string) wire.Report {
 	// Arriving is read first, because it is cleared only after the point is set.

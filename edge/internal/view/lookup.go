@@ -62,7 +62,7 @@ func (l *Lookup) AnyCase(v *View, domain uint32, slug []byte) (link.Record, bool
 
 // gather collects the IDs that may have a slug as their alias, in any letter case.
 func (l *Lookup) gather(v *View, domain uint32, slug []byte) (err error) {
-	hash := snapshot.NameHash(v.segments.cluster, domain, slug)
+	hash := snapshot.NameHash(v.segments.origin.Cluster, domain, slug)
 	l.ids = v.Overlay.appendNamed(l.ids[:0], hash)
 	for _, names := range v.segments.names {
 		if l.ids, err = names.Append(l.ids, hash); err != nil {

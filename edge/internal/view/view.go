@@ -27,6 +27,9 @@ type View struct {
 // Release ends the use of a view.
 func (v *View) Release() { v.readers.RUnlock() }
 
+// Origin returns the history that the view is of.
+func (v *View) Origin() snapshot.Origin { return v.segments.origin }
+
 // Current holds the view that visitors read. Its zero value holds none.
 type Current struct {
 	view atomic.Pointer[View]
@@ -58,16 +61,16 @@ func (c *Current) Swap(segments *Segments, overlay *Overlay) error {
 
 // Segments is the mapped segments of a manifest.
 type Segments struct {
-	cluster snapshot.Cluster
-	links   map[uint64]*snapshot.Links // by the first ID of the range
-	names   []*snapshot.Names
-	byName  map[string]io.Closer
+	origin snapshot.Origin
+	links  map[uint64]*snapshot.Links // by the first ID of the range
+	names  []*snapshot.Names
+	byName map[string]io.Closer
 }
 
 // Map maps a manifest's segments in dir. It shares those that mapped, which may
 // be nil, has already.
 func Map(dir string, m snapshot.Manifest, mapped *Segments) (_ *Segments, err error) {
-	s := &Segments{cluster: m.Origin.Cluster, links: map[uint64]*snapshot.Links{}, byName: map[string]io.Closer{}}
+	s := &Segments{origin: m.Origin, links: map[uint64]*snapshot.Links{}, byName: map[string]io.Closer{}}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, s.CloseExcept(mapped))

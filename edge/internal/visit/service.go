@@ -35,16 +35,17 @@ func (d *Decider) Drain() { d.draining.Store(true) }
 
 func (d *Decider) health(a *Answer) {
 	code, status := http.StatusServiceUnavailable, "starting"
-	var change, links uint64
+	var change, links, epoch uint64
 	if current := d.links.Acquire(); current != nil {
 		at := current.Overlay.Position()
+		epoch = current.Origin().Epoch
 		current.Release()
 		code, status, change, links = http.StatusOK, "ok", at.Change, at.Links
 	}
 	if d.draining.Load() {
 		code, status = http.StatusServiceUnavailable, "draining"
 	}
-	a.data(code, "application/json", fmt.Appendf(nil, `{"status":%q,"change":%d,"links":%d}`+"\n", status, change, links))
+	a.data(code, "application/json", fmt.Appendf(nil, `{"status":%q,"change":%d,"links":%d,"epoch":"%d"}`+"\n", status, change, links, epoch))
 }
 
 // challenge answers ACME's HTTP-01 for the core, whichever edge the CA reaches.

@@ -213,7 +213,7 @@ func TestHealth(t *testing.T) {
 	links.Put(1, to("tel:1"))
 	links.Put(1, to("tel:2"))
 	d := newDecider(links)
-	if a := decide(d, "any.example", "/.health"); a.Status != http.StatusOK || string(a.Body) != `{"status":"ok","change":2,"links":1}`+"\n" {
+	if a := decide(d, "any.example", "/.health"); a.Status != http.StatusOK || !strings.HasPrefix(string(a.Body), `{"status":"ok","change":2,"links":1,"epoch":"`) {
 		t.Errorf("got %d %s", a.Status, a.Body)
 	}
 	for _, path := range []string{"/.health", "/sale"} {

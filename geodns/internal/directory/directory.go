@@ -33,6 +33,20 @@ type Contents struct {
 	Format   int            `json:"format"`
 	Registry *wire.Registry `json:"registry"` // nil until a core has answered
 	Edges    []wire.Listing `json:"edges"`
+	// Inherited is the zones of an earlier cluster or epoch. Edges keep their links
+	// when the core is wiped or restored, so their names must stay in DNS.
+	Inherited []string `json:"inherited,omitempty"`
+}
+
+// Served returns the registry with the inherited zones.
+func (c Contents) Served() *wire.Registry {
+	served := *c.Registry
+	served.Zones = union(served.Zones, c.Inherited)
+	return &served
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
 
 // Drained returns the names of the edges that an admin has taken out.
@@ -91,6 +105,9 @@ func (d *Directory) Update(from wire.Directory) {
 	defer d.mu.Unlock()
 	c := d.contents.Get()
 	if from.Registry != nil && (c.Registry == nil || from.Registry.After(c.Registry.Edition)) {
+		if c.Registry != nil && c.Registry.Origin != from.Registry.Origin {
+			c.Inherited = union(c.Inherited, c.Registry.Zones)
+		}
 		c.Registry = from.Registry
 	}
 	if c.Registry == nil {
@@ -102,7 +119,10 @@ func (d *Directory) Update(from wire.Directory) {
 	})
 	for _, l := range from.Edges {
 		d.seen[l.Site.HealthURL] = time.Now()
-		if len(l.Site.IPs) > 0 && len(c.Edges) < maxEdges {
+		succeeded := l.Gone && slices.ContainsFunc(slices.Concat(c.Edges, from.Edges), func(next wire.Listing) bool {
+			return !next.Gone && next.Site.HealthURL == l.Site.HealthURL
+		})
+		if len(l.Site.IPs) > 0 && len(c.Edges) < maxEdges && !succeeded {
 			c.Edges = append(c.Edges, l)
 		}
 	}
@@ -112,6 +132,16 @@ func (d *Directory) Update(from wire.Directory) {
 	})
 	maps.DeleteFunc(d.seen, func(_ string, at time.Time) bool { return time.Since(at) > 2*forgetAfter })
 	d.publish(c)
+}
+
+// Settle drops the inherited zones, now that every edge follows an epoch.
+func (d *Directory) Settle(epoch uint64) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if c := d.contents.Get(); c.Inherited != nil && c.Registry.Origin.Epoch == epoch {
+		c.Inherited = nil
+		d.publish(c)
+	}
 }
 
 func replaces(l, old wire.Listing) bool {

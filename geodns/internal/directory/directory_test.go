@@ -59,6 +59,8 @@ func TestUpdates(t *testing.T) {
 		expect(t, d, 2, "abcde")
 		d.Update(news(2, listing("f", "e"), wire.Listing{Name: "d", Instance: "i"}))
 		expect(t, d, 2, "abcf")
+		d.Update(news(2, wire.Listing{Name: "e", Instance: "i", Site: listing("e", "e").Site, Gone: true})) // f has its address
+		expect(t, d, 2, "abcf")
 		revoking := news(3, listing("c", "c"))
 		revoking.Registry.Revoked = []string{"c"}
 		d.Update(revoking)
@@ -71,20 +73,36 @@ func TestUpdates(t *testing.T) {
 	})
 }
 
+func TestZonesOutliveARestoreUntilTheEdgesFollowIt(t *testing.T) {
+	d := open(t, filepath.Join(t.TempDir(), "d.json"))
+	d.Update(news(9, listing("a", "a")))
+	restored := news(1)
+	restored.Registry.Origin.Epoch, restored.Registry.Zones = 4, []string{"t.example"}
+	d.Update(restored)
+	for i, want := range [][]string{{"s.example", "t.example"}, {"t.example"}} {
+		d.Settle(uint64(3 + i))
+		if c, _ := d.Watch(); !reflect.DeepEqual(c.Served().Zones, want) {
+			t.Errorf("with the edges in epoch %d: got %v", 3+i, c.Served().Zones)
+		}
+	}
+}
+
 func TestStoredFile(t *testing.T) {
 	const golden = "testdata/format1.json"
 	full := news(2, listing("a", "a"), listing("b", "b"))
-	full.Edges[1].Stale, full.Edges[1].Gone = true, true
+	full.Edges[1].Gone = true
 	full.Registry.Drained, full.Registry.Revoked = []string{"a"}, []string{"c"}
 	full.Registry.Challenges = map[string][]string{"_acme-challenge.s.example": {"proof"}}
 	path := filepath.Join(t.TempDir(), "d.json")
-	open(t, path).Update(full)
+	d := open(t, path)
+	d.Update(wire.Directory{Registry: &wire.Registry{Zones: []string{"old.example"}}})
+	d.Update(full)
 	got, err := os.ReadFile(path)
 	must(t, err)
 	if want, err := os.ReadFile(golden); !bytes.Equal(got, bytes.TrimSpace(want)) {
 		t.Errorf("%s differs (%v) from:\n%s", golden, err, got)
 	}
-	if c, _ := open(t, golden).Watch(); !reflect.DeepEqual(c, Contents{1, full.Registry, full.Edges}) {
+	if c, _ := open(t, golden).Watch(); !reflect.DeepEqual(c, Contents{1, full.Registry, full.Edges, []string{"old.example"}}) {
 		t.Errorf("read %+v", c)
 	}
 }

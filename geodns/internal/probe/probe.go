@@ -38,15 +38,22 @@ type Prober struct {
 	client   *http.Transport
 	log      *slog.Logger
 	states   map[string]*state // by health URL
-	freshest []uint64          // of the latest rounds
+	epoch    uint64            // of the history that answers are given from
+	freshest []uint64          // its changes, in the latest rounds
 }
 
 type state struct {
 	failure error // nil while it is up
 	streak  int   // of results that disagree with that
 	wasUp   bool  // it has been up before
-	change  uint64
+	at      position
 	shown   string
+}
+
+// position is how far an edge is. Changes can be compared only within an epoch.
+type position struct {
+	Epoch  uint64 `json:"epoch,string"`
+	Change uint64 `json:"change"`
 }
 
 // New returns a prober that knows no edge.
@@ -70,14 +77,36 @@ func (p *Prober) Round(ctx context.Context, listings []wire.Listing) {
 	}
 	probes.Wait()
 	p.states = states
+	p.chooseHistory()
+}
 
-	var freshest uint64
-	for _, l := range listings {
-		if s := states[l.Site.HealthURL]; s.failure == nil && !l.Stale {
-			freshest = max(freshest, s.change)
+// chooseHistory goes with most edges. After a restore, or with a wiped core, they
+// follow two histories; on a tie the older wins, as it has the links in print.
+func (p *Prober) chooseHistory() {
+	followers, freshest := map[uint64]int{}, map[uint64]uint64{}
+	for _, s := range p.states {
+		if s.failure == nil {
+			followers[s.at.Epoch]++
+			freshest[s.at.Epoch] = max(freshest[s.at.Epoch], s.at.Change)
 		}
 	}
-	p.freshest = append(p.freshest[max(len(p.freshest)-lagRounds+1, 0):], freshest)
+	for epoch, count := range followers {
+		if count > followers[p.epoch] || count == followers[p.epoch] && epoch < p.epoch {
+			p.epoch, p.freshest = epoch, nil
+		}
+	}
+	p.freshest = append(p.freshest[max(len(p.freshest)-lagRounds+1, 0):], freshest[p.epoch])
+}
+
+// AllFollow reports whether some edges are up and all of those follow an epoch.
+func (p *Prober) AllFollow(epoch uint64) (all bool) {
+	for _, s := range p.states {
+		if s.failure == nil && s.at.Epoch != epoch {
+			return false
+		}
+		all = all || s.failure == nil
+	}
+	return all
 }
 
 func (p *Prober) state(url string) *state {
@@ -88,39 +117,39 @@ func (p *Prober) state(url string) *state {
 }
 
 // ask uses a new connection each time, as a visitor would, and follows no redirect.
-func (p *Prober) ask(ctx context.Context, url string) (change uint64, err error) {
+func (p *Prober) ask(ctx context.Context, url string) (position, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return 0, err
+		return position{}, err
 	}
 	response, err := p.client.RoundTrip(request)
 	if err != nil {
-		return 0, err
+		return position{}, err
 	}
 	defer response.Body.Close()
 	var health struct {
 		Status string
-		Change uint64
+		position
 	}
 	err = json.NewDecoder(io.LimitReader(response.Body, 4096)).Decode(&health)
 	switch {
 	case health.Status == "draining":
-		return 0, errDraining
+		return position{}, errDraining
 	case response.StatusCode != http.StatusOK:
-		return 0, fmt.Errorf("%s answers %d", url, response.StatusCode)
+		return position{}, fmt.Errorf("%s answers %d", url, response.StatusCode)
 	case err != nil:
-		return 0, fmt.Errorf("%s does not answer as an edge's /.health does", url)
+		return position{}, fmt.Errorf("%s does not answer as an edge's /.health does", url)
 	}
-	return health.Change, nil
+	return health.position, nil
 }
 
-func (s *state) record(change uint64, failure error) {
+func (s *state) record(at position, failure error) {
 	needed := failuresToFall
 	switch {
 	case failure == nil && s.wasUp:
-		s.change, needed = change, successesToRise
+		s.at, needed = at, successesToRise
 	case failure == nil:
-		s.change, needed = change, 1
+		s.at, needed = at, 1
 	case errors.Is(failure, errDraining):
 		needed = 1 // it has said so itself
 	}
@@ -150,9 +179,9 @@ func (p *Prober) Judge(listings []wire.Listing, drained []string) []steer.Edge {
 			e.Health, e.Withdrawn = "stopping or stopped", true
 		case s.failure != nil:
 			e.Health = "down: " + s.failure.Error()
-		case l.Stale:
-			e.Health = "not following the core's history"
-		case s.change < floor:
+		case s.at.Epoch != p.epoch:
+			e.Health = "not following the history that most edges do"
+		case s.at.Change < floor:
 			e.Health = "far behind the freshest edge"
 		}
 		if kind, _, _ := strings.Cut(e.Health, ":"); s.shown != kind && p.states[l.Site.HealthURL] != nil {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -43,8 +44,10 @@ func newFleet(names ...string) *fleet {
 
 const hang = "hang"
 
-func at(change int) string {
-	return fmt.Sprintf("200 OK\r\n\r\n{\"status\":\"ok\",\"change\":%d}", change)
+func at(change int) string { return in(1, change) }
+
+func in(epoch, change int) string {
+	return fmt.Sprintf("200 OK\r\n\r\n{\"status\":\"ok\",\"change\":%d,\"epoch\":\"%d\"}", change, epoch)
 }
 
 // round returns a letter for each edge: up, down or withdrawn.
@@ -90,17 +93,32 @@ func TestHysteresis(t *testing.T) {
 func TestLagIsJudgedAgainstTheFreshestEdge(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFleet("fresh", "trailing", "stuck", "foreign")
-		f.listings[3].Stale = true
 		var got string
 		for i := range lagRounds + 1 {
-			got += f.round(t, at(100*(i+2)), at(100*i), at(200), at(1e9))
+			got += f.round(t, at(100*(i+2)), at(100*i), at(200), in(2, 1e9))
 		}
 		if want := strings.Repeat("uuud", lagRounds) + "uudd"; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 		f.drained = []string{"fresh"}
-		if got := f.round(t, at(2000), at(2000), at(2000), at(1e9)); got != "wuud" {
+		if got := f.round(t, at(2000), at(2000), at(2000), in(2, 1e9)); got != "wuud" {
 			t.Errorf("after catching up and a drain: got %s", got)
+		}
+	})
+}
+
+func TestAnswersFollowTheHistoryOfMostEdges(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFleet("a", "b", "c", "d")
+		old, restored := in(1, 900), in(2, 5)
+		for range lagRounds {
+			f.round(t, old, old, old, old)
+		}
+		for moved, want := range []string{"uuuu", "duuu", "dduu", "uuud", "uuuu"} {
+			replies := append(slices.Repeat([]string{restored}, moved), slices.Repeat([]string{old}, 4-moved)...)
+			if got := f.round(t, replies...); got != want || f.AllFollow(2) != (moved == 4) {
+				t.Errorf("with %d edges moved: got %s, want %s; all follow: %t", moved, got, want, f.AllFollow(2))
+			}
 		}
 	})
 }

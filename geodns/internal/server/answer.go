@@ -18,6 +18,17 @@ type World struct {
 	Locate func(netip.Addr) steer.Client
 }
 
+// client places the address that a resolver asks for. A private subnet that nothing
+// places stands for the resolver itself (RFC 7871, section 11.3).
+func (w *World) client(address, resolver netip.Addr) steer.Client {
+	client := w.Locate(address)
+	if client.Point == nil && client.Region == "" && (address.IsPrivate() || address.IsLoopback()) {
+		own := w.Locate(resolver.Unmap().WithZone(""))
+		client.Place, client.Region = own.Place, own.Region
+	}
+	return client
+}
+
 // exchange is one query and its reply. It is reused for the next.
 type exchange struct {
 	query, reply dns.Msg
@@ -57,7 +68,7 @@ func (x *exchange) answer(w *World, resolver netip.Addr) {
 
 func (x *exchange) steer(w *World, q dns.Question, resolver netip.Addr) {
 	address, fromSubnet := x.edns.client(resolver)
-	client := w.Locate(address)
+	client := w.client(address, resolver)
 	x.addresses = w.Edges.Append(x.addresses[:0], client, q.Qtype == dns.TypeAAAA)
 	for _, ip := range x.addresses {
 		x.reply.Answer = append(x.reply.Answer, zone.AddressRecord(q.Name, ip, zone.ShortTTL))

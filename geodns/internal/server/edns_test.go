@@ -62,6 +62,7 @@ func TestClientSubnet(t *testing.T) {
 		{"s.example. A", "2001:200::/56", a + "3", scope("2001:200::")},
 		{"s.example. A", "::ffff:" + japan + "/120", a + "3", 96 + scope(japan)},
 		{"s.example. A", nowhere + "/24", a + "1\n" + a + "2\n" + a + "3", scope(nowhere)},
+		{"s.example. A", "10.0.0.0/24", a + "2", scope("10.0.0.0")},
 		{"s.example. A", "0.0.0.0/0", a + "2", 0},
 		{"mail.s.example. A", japan + "/24", "mail.s.example. 3600 IN A 192.0.2.25", 0},
 		{"no.s.example. A", japan + "/24", "", 0},

@@ -34,7 +34,7 @@ func (x *exchange) answerPlain(w *World, packet, buffer []byte, resolver netip.A
 	if w == nil || !q.parse(packet) || !w.Zones.Steered(q.name) {
 		return nil
 	}
-	client := w.Locate(q.client)
+	client := w.client(q.client, resolver)
 	if x.addresses = w.Edges.Append(x.addresses[:0], client, q.v6); len(x.addresses) == 0 {
 		return nil
 	}

@@ -29,7 +29,7 @@ a.b TXT "deep"
 `
 
 // Addresses that are only ever values: nothing is sent to them.
-const brazil, germany, japan, nowhere = "200.160.2.0", "194.25.0.0", "133.11.0.0", "10.0.0.0"
+const brazil, germany, japan, nowhere = "200.160.2.0", "194.25.0.0", "133.11.0.0", "198.18.0.0"
 
 func must(tb testing.TB, err error) {
 	tb.Helper()

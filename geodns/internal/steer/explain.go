@@ -40,7 +40,7 @@ func (f *family) verdict(client Client) wire.Verdict {
 	}
 	switch {
 	case len(locations) == 0:
-		return wire.Verdict{Edges: v.Edges, Reason: "no edge has an address of this type"}
+		return wire.Verdict{Edges: v.Edges, Reason: "no edge in service has an address of this type"}
 	case why == pinned:
 		v.Reason = "pinned to the region " + client.Region
 	case why == nearest:
@@ -53,7 +53,7 @@ func (f *family) verdict(client Client) wire.Verdict {
 	if client.Region != "" && why != pinned {
 		v.Reason += fmt.Sprintf("; the pinned region %s has no healthy edge", client.Region)
 	}
-	if f.failOpen {
+	if f.standard != healthyEdge {
 		v.Reason += "; no edge is healthy, so health is ignored"
 	}
 	return v

@@ -37,7 +37,7 @@ type Map struct {
 // family is the edges that can answer for one type of address, by location.
 type family struct {
 	locations []location
-	failOpen  bool // none was healthy
+	standard  standard
 }
 
 // location is the edges of one region or, lacking that, of one point.
@@ -54,30 +54,42 @@ type member struct {
 }
 
 // NewMap returns the map of some edges, which it keeps.
+//
+// A family falls back to unhealthy edges, because the fault may be the responder's
+// own, and a wrong address is better than none. But IPv6 falls no further than IPv4
+// must, since clients prefer it and can do without it.
 func NewMap(edges []Edge) *Map {
-	return &Map{edges: edges, v4: newFamily(edges, netip.Addr.Is4), v6: newFamily(edges, netip.Addr.Is6)}
+	m := &Map{edges: edges, v4: newFamily(edges, netip.Addr.Is4, anyEdge)}
+	m.v6 = newFamily(edges, netip.Addr.Is6, m.v4.standard)
+	return m
 }
 
-// newFamily falls back to unhealthy edges, because the fault may be the
-// responder's own, and a wrong address is better than none. So a family is empty
-// for every client or for none, as resolvers share negative answers.
-func newFamily(edges []Edge, wanted func(netip.Addr) bool) (f family) {
-	for round, usable := range []func(*Edge) bool{
-		func(e *Edge) bool { return e.Health == Healthy },
-		func(e *Edge) bool { return !e.Withdrawn },
-		func(*Edge) bool { return true },
-	} {
+// A standard is what an edge must be to be in answers. Later ones ask less.
+type standard int
+
+const (
+	healthyEdge standard = iota
+	presentEdge
+	anyEdge
+)
+
+func (s standard) admits(e *Edge) bool {
+	return e.Health == Healthy || s == presentEdge && !e.Withdrawn || s == anyEdge
+}
+
+// newFamily is empty for every client or for none, as resolvers share negative answers.
+func newFamily(edges []Edge, wanted func(netip.Addr) bool, lowest standard) (f family) {
+	for ; ; f.standard++ {
 		for i := range edges {
 			addresses := slices.DeleteFunc(slices.Clone(edges[i].IPs), func(a netip.Addr) bool { return !wanted(a) })
-			if len(addresses) > 0 && usable(&edges[i]) {
+			if len(addresses) > 0 && f.standard.admits(&edges[i]) {
 				f.add(member{&edges[i], addresses})
 			}
 		}
-		if f.failOpen = round > 0; len(f.locations) > 0 {
-			break
+		if len(f.locations) > 0 || f.standard == lowest {
+			return f
 		}
 	}
-	return f
 }
 
 func (f *family) add(m member) {
@@ -102,8 +114,8 @@ func (m *Map) family(v6 bool) *family {
 	return &m.v4
 }
 
-// Append appends a client's answer to addresses. It appends none only if no edge
-// has an address of the type.
+// Append appends a client's answer to addresses. It appends none only if the
+// family is empty.
 func (m *Map) Append(addresses []netip.Addr, client Client, v6 bool) []netip.Addr {
 	locations, _ := m.family(v6).choose(client)
 	limit := len(addresses) + maxAddresses

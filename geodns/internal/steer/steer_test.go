@@ -67,9 +67,13 @@ func TestAFamilyIsEmptyForEveryoneOrForNoOne(t *testing.T) {
 		t.Errorf("without IPv6: got %v", got)
 	}
 	edges[1].IPs = append(edges[1].IPs, netip.IPv6Loopback())
-	for _, edges[1].Health = range []string{Healthy, "down"} {
-		if got := NewMap(edges).Append(nil, client, true); !slices.Equal(got, edges[1].IPs[1:]) {
-			t.Errorf("with a far edge that is %s: got %v", edges[1].Health, got)
+	for _, c := range []struct {
+		near, far string
+		want      int
+	}{{Healthy, Healthy, 1}, {Healthy, "down", 0}, {"down", "down", 1}} {
+		edges[0].Health, edges[1].Health = c.near, c.far
+		if got := NewMap(edges).Append(nil, client, true); len(got) != c.want {
+			t.Errorf("%+v, where only the far edge has IPv6: got %v", c, got)
 		}
 	}
 }

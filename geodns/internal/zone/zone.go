@@ -72,6 +72,11 @@ func NewTable(registry *wire.Registry, ns NameServers, records Records) (*Table,
 		www := t.ensure("www."+z.Apex, z)
 		www.Steered = www.Steered || !slices.ContainsFunc(www.Records, isAddressOrAlias)
 	}
+	for _, server := range ns.names {
+		if name, z := t.Find(server); z != nil && (name == nil || !slices.ContainsFunc(name.Records, isAddressOrAlias)) {
+			refused = append(refused, fmt.Errorf("the name server %s is inside %s, so it needs a name and address of its own, as in ns1.%[2]s=IP", server, z.Apex))
+		}
+	}
 	return t, errors.Join(refused...)
 }
 

@@ -53,6 +53,20 @@ func TestRecordsThatCannotBeServedAreNamed(t *testing.T) {
 	}
 }
 
+func TestNameServerInsideAZoneNeedsAnAddress(t *testing.T) {
+	for text, good := range map[string]bool{
+		"ns.s.example=192.0.2.1": true, "ns.other.example": true, "ns.s.example": false, "s.example=192.0.2.1": false,
+	} {
+		ns, err := ParseNameServers([]string{text})
+		if err == nil {
+			_, err = NewTable(&wire.Registry{Zones: []string{"s.example"}}, ns, nil)
+		}
+		if (err == nil) != good {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+}
+
 func TestBadNameServersAreRefused(t *testing.T) {
 	for _, texts := range [][]string{nil, {""}, {"192.0.2.1"}, {"ns.example="}, {"ns.example=host"}} {
 		if _, err := ParseNameServers(texts); err == nil {
