@@ -64,6 +64,13 @@ func running(t *testing.T, args ...string) *cluster {
 	responder.Command = responder.Command.WithArgs(args...)
 	must(t, laid.Start())
 	c := &cluster{laid, t, laid.Cores[0], responder}
+	// The answers alone would not show it: with no edge healthy, they name all too.
+	must(t, rig.Until(func() error {
+		if log := responder.Stderr(); strings.Count(log, "health=healthy") < len(laid.Edges) {
+			return fmt.Errorf("some edges are not yet healthy:\n%s", log)
+		}
+		return nil
+	}))
 	c.await(nowhere, all)
 	return c
 }

@@ -64,6 +64,10 @@ func TestVisits(t *testing.T) {
 		latest := s.create(t, admin.NewLink{LongURL: page})
 		s.settle(t)
 		health := decode[object](t, s.visit(t, "/.health"), http.StatusOK)
+		if epoch, _ := health["epoch"].(string); epoch == "" {
+			t.Errorf("no epoch in %v", health)
+		}
+		delete(health, "epoch")
 		equal(t, "health", health, object{"status": "ok", "change": float64(latest.Change), "links": float64(len(s.list(t, "").Items))})
 	})
 }
