@@ -2,6 +2,7 @@
 package certs
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -15,7 +16,7 @@ import (
 
 // Set is some certificates. The zero Set has none.
 type Set struct {
-	first  *tls.Certificate
+	all    []*tls.Certificate
 	byName map[string][]*tls.Certificate
 }
 
@@ -25,8 +26,11 @@ func (s *Set) Add(chain, key []byte) error {
 	if err != nil {
 		return err
 	}
-	if s.first == nil {
-		s.first, s.byName = &certificate, map[string][]*tls.Certificate{}
+	if len(certificate.Leaf.DNSNames)+len(certificate.Leaf.IPAddresses) == 0 {
+		return errors.New("the certificate has no subject alternative name, so no browser would accept it")
+	}
+	if s.all = append(s.all, &certificate); s.byName == nil {
+		s.byName = map[string][]*tls.Certificate{}
 	}
 	for _, name := range certificate.Leaf.DNSNames {
 		name = strings.ToLower(name)
@@ -54,28 +58,43 @@ func (s *Set) Match(hello *tls.ClientHelloInfo) *tls.Certificate {
 func Expired(c *tls.Certificate) bool { return time.Now().After(c.Leaf.NotAfter) }
 
 // First returns the certificate for clients that name no host that we have, or nil.
-func (s *Set) First() *tls.Certificate { return s.first }
+func (s *Set) First() *tls.Certificate {
+	if len(s.all) == 0 {
+		return nil
+	}
+	return s.all[0]
+}
 
 // LoadFiles returns the certificates of some files, each with the key file in the
-// same place of keyFiles.
+// same place of keyFiles. One that has expired never replaces one that has not.
 func LoadFiles(certFiles, keyFiles []string) (*reload.Value[Set], error) {
 	if len(certFiles) != len(keyFiles) {
 		return nil, errors.New("give one key file for each certificate file")
 	}
+	var last *Set
 	return reload.Load(func() (*Set, error) {
-		var s Set
-		for i := range certFiles {
-			chain, err1 := text.ReadFile(certFiles[i])
-			key, err2 := text.ReadFile(keyFiles[i])
-			if err := errors.Join(err1, err2); err != nil {
-				return nil, err
-			}
-			if err := s.Add([]byte(chain), []byte(key)); err != nil {
-				return nil, fmt.Errorf("%s with the key %s: %w", certFiles[i], keyFiles[i], err)
-			}
-		}
-		return &s, nil
+		next, err := readSet(certFiles, keyFiles, last)
+		last = cmp.Or(next, last)
+		return next, err
 	}, slices.Concat(certFiles, keyFiles)...)
+}
+
+func readSet(certFiles, keyFiles []string, last *Set) (*Set, error) {
+	var s Set
+	for i := range certFiles {
+		chain, err1 := text.ReadFile(certFiles[i])
+		key, err2 := text.ReadFile(keyFiles[i])
+		if err := errors.Join(err1, err2); err != nil {
+			return nil, err
+		}
+		if err := s.Add([]byte(chain), []byte(key)); err != nil {
+			return nil, fmt.Errorf("%s with the key %s: %w", certFiles[i], keyFiles[i], err)
+		}
+		if last != nil && Expired(s.all[i]) && !Expired(last.all[i]) {
+			return nil, fmt.Errorf("%s expired on %s", certFiles[i], s.all[i].Leaf.NotAfter.Format(time.DateOnly))
+		}
+	}
+	return &s, nil
 }
 
 // ServerConfig returns the TLS settings of a listener for browsers.

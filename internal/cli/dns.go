@@ -68,16 +68,12 @@ func (cmd *dnsCommand) Run(ctx context.Context, c console) error {
 		}
 		cfg.Core, cfg.Token, cfg.Logger = cmd.Core, token, cmd.logger(c)
 		cfg.OnReady = func() { fmt.Fprintf(c.out, "The responder is answering resolvers at %s\n", cfg.TCP.Addr()) }
-		return runResponder(ctx, cfg)
+		responder, err := geodns.New(cfg)
+		if err != nil {
+			return err
+		}
+		return responder.Run(ctx)
 	})
-}
-
-func runResponder(ctx context.Context, cfg geodns.Config) error {
-	responder, err := geodns.New(cfg)
-	if err != nil {
-		return err
-	}
-	return responder.Run(ctx)
 }
 
 type explainCommand struct {

@@ -29,7 +29,7 @@ func (l *listDomainsCommand) Run(ctx context.Context, c console) error {
 		return err
 	}
 	return c.print(l.JSON, list, func(w io.Writer) {
-		fmt.Fprintln(w, "DOMAIN\tCERTIFICATE\tNOTE")
+		fmt.Fprintln(w, "DOMAIN\tACME CERTIFICATE\tNOTE")
 		for _, d := range list.Items {
 			certificate, note := "-", ""
 			if d.CertificateExpiresAt != nil {

@@ -75,14 +75,10 @@ func (cmd *edgeCommand) Run(ctx context.Context, c console) error {
 		}
 		cfg.Core, cfg.Token, cfg.Folder, cfg.Logger = cmd.Core, token, cmd.Folder, cmd.logger(c)
 		cfg.OnReady = func() { fmt.Fprintf(c.out, "The edge is answering visitors at %s\n", localURL(cfg.Listener)) }
-		return runEdge(ctx, cfg)
+		front, err := edge.New(cfg)
+		if err != nil {
+			return err
+		}
+		return front.Run(ctx)
 	})
-}
-
-func runEdge(ctx context.Context, cfg edge.Config) error {
-	front, err := edge.New(cfg)
-	if err != nil {
-		return err
-	}
-	return front.Run(ctx)
 }

@@ -61,7 +61,10 @@ func (s *serveCommand) Run(ctx context.Context, c console) error {
 		ready := make(chan struct{})
 		front.DialCore, front.Logger, front.OnReady = node.Dial, log, func() { close(ready) }
 		responder.DialCore, responder.Logger = node.Dial, log
-		run := func(ctx context.Context) error { return runAll(ctx, node, front, responder) }
+		run, err := together(node, front, responder)
+		if err != nil {
+			return err
+		}
 		return runAnnouncing(ctx, run, func(stopped <-chan struct{}) {
 			if key, ok := receive(node.started, stopped); ok {
 				receive(ready, stopped) // ready or not, the key must be shown
@@ -99,19 +102,33 @@ func (s *serveCommand) responder(ctx context.Context, front *edge.Config, held *
 	return s.dnsFlags.config(ctx, s.Data, "dns-listen", s.DNSListen, held)
 }
 
-// runAll lets the core and the responder outlive the edge, which needs them while it drains.
-func runAll(ctx context.Context, node coreNode, front edge.Config, responder geodns.Config) error {
-	behind, stop := context.WithCancel(context.WithoutCancel(ctx))
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return node.Run(behind) })
-	if responder.TCP != nil {
-		group.Go(func() error { return runResponder(behind, responder) })
+// together reads the files of every role before any runs, so that a bad one fails
+// at once. The core and the responder outlive the edge, which needs them while it drains.
+func together(node coreNode, frontConfig edge.Config, responderConfig geodns.Config) (func(context.Context) error, error) {
+	backers := []func(context.Context) error{node.Run}
+	if responderConfig.TCP != nil {
+		responder, err := geodns.New(responderConfig)
+		if err != nil {
+			return nil, err
+		}
+		backers = append(backers, responder.Run)
 	}
-	group.Go(func() error {
-		defer stop()
-		return runEdge(ctx, front)
-	})
-	return group.Wait()
+	front, err := edge.New(frontConfig)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context) error {
+		behind, stop := context.WithCancel(context.WithoutCancel(ctx))
+		group, ctx := errgroup.WithContext(ctx)
+		for _, run := range backers {
+			group.Go(func() error { return run(behind) })
+		}
+		group.Go(func() error {
+			defer stop()
+			return front.Run(ctx)
+		})
+		return group.Wait()
+	}, nil
 }
 
 func (s *serveCommand) banner(node coreNode, front edge.Config, responder geodns.Config, adminKey string) string {

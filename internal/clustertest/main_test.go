@@ -1,43 +1,14 @@
 package clustertest
 
 import (
-	"flag"
-	"fmt"
-	"os"
-	"runtime"
 	"testing"
 
-	"atajo/internal/cli"
 	"atajo/internal/rig"
+	"atajo/internal/rig/suite"
 )
 
 // atajo is set once, before any test runs.
 var atajo rig.Binary
 
-func TestMain(m *testing.M) {
-	// The go command reuses a result until the test binary changes, so the product
-	// must be linked into it.
-	runtime.KeepAlive(cli.Main)
-	if err := buildAndRun(m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-func buildAndRun(m *testing.M) error {
-	dir, err := os.MkdirTemp("", "atajo-clustertest-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	// With the tag, a few dozen writes cause a Raft snapshot, a segment and a trim.
-	if atajo, err = rig.Build(dir, "faults"); err != nil {
-		return err
-	}
-	// The tests mostly wait for timers, so more of them fit than there are processors.
-	if err := flag.Set("test.parallel", "4"); err != nil {
-		return err
-	}
-	m.Run()
-	return nil
-}
+// With the tag, a few dozen writes cause a Raft snapshot, a segment and a trim.
+func TestMain(m *testing.M) { suite.Main(m, &atajo, 4, "faults") }

@@ -43,3 +43,16 @@ func TestServeAnswersForItself(t *testing.T) {
 		})
 	}
 }
+
+func TestServeRefusesABadSettingBeforeItRuns(t *testing.T) {
+	t.Parallel()
+	reserved, err := rig.ReservePort()
+	must(t, err)
+	defer func() { must(t, reserved.Release()) }()
+	result, err := atajo.Command("serve", "--data", t.TempDir(), "--listen", "127.0.0.1:0", "--api-listen", "127.0.0.1:0",
+		"--dns-listen", reserved.Addr, "--pin", "UK=eu").Run()
+	if must(t, err); result.Status != 1 || result.Stdout != "" {
+		t.Errorf("got %+v", result)
+	}
+	contains(t, result.Stderr, "ISO 3166")
+}

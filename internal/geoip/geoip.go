@@ -157,3 +157,6 @@ func (db *DB) decode(record maxminddb.Result) Place {
 	}
 	return place
 }
+
+// IsCountry reports whether code is a country's ISO 3166 code, in capitals.
+func IsCountry(code string) bool { return len(code) == 2 && strings.Contains(centres, "\n"+code+",") }

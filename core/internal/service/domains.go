@@ -54,7 +54,7 @@ func (s *Service) RenewCertificate(ctx context.Context, name string) error {
 		return err
 	}
 	if _, registered := s.Store.Head().Hosts[host]; !registered || certificates[host].Value == nil {
-		return invalid("name", "%q has no certificate from ACME", host)
+		return invalid("name", "%q has no certificate from ACME; if one is being asked for, the leader's log says how that goes", host)
 	}
 	for _, name := range []string{host, "www." + host} {
 		if certificates[name].Value != nil {

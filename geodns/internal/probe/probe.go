@@ -186,7 +186,11 @@ func (p *Prober) Judge(listings []wire.Listing, drained []string) []steer.Edge {
 		}
 		if kind, _, _ := strings.Cut(e.Health, ":"); s.shown != kind && p.states[l.Site.HealthURL] != nil {
 			s.shown = kind
-			p.log.Info("an edge's health", "edge", l.Name, "health", e.Health)
+			report := p.log.Warn
+			if e.Health == steer.Healthy || e.Withdrawn {
+				report = p.log.Info
+			}
+			report("an edge's health", "edge", l.Name, "health", e.Health)
 		}
 		edges[i] = e
 	}

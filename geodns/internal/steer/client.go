@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/bits"
 	"net/netip"
-	"regexp"
 	"strings"
 
 	"atajo/internal/geoip"
@@ -42,10 +41,10 @@ func ParsePins(texts []string) (Pins, error) {
 		switch {
 		case region != "" && err == nil:
 			pins.subnets = append(pins.subnets, subnetPin{subnet.Masked(), region})
-		case region != "" && regexp.MustCompile(`^[A-Za-z]{2}$`).MatchString(who):
+		case region != "" && geoip.IsCountry(strings.ToUpper(who)):
 			pins.countries[strings.ToUpper(who)] = region
 		default:
-			return Pins{}, fmt.Errorf("the pin %q is not SUBNET=REGION or COUNTRY=REGION, such as 10.1.0.0/16=eu or BR=us-east", text)
+			return Pins{}, fmt.Errorf("the pin %q is not SUBNET=REGION or COUNTRY=REGION, such as 10.1.0.0/16=eu or GB=eu; countries are ISO 3166 codes", text)
 		}
 	}
 	return pins, nil

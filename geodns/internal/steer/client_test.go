@@ -31,7 +31,7 @@ func TestPins(t *testing.T) {
 			t.Errorf("%s is pinned to %q, want %q", address, got, want)
 		}
 	}
-	for _, text := range []string{"", "BR", "BR=", "BRA=eu", "10.0.0.1=eu", "10.0.0.0/33=eu"} {
+	for _, text := range []string{"", "BR", "BR=", "BRA=eu", "UK=eu", "10.0.0.1=eu", "10.0.0.0/33=eu"} {
 		if _, err := ParsePins([]string{text}); err == nil {
 			t.Errorf("%q was accepted", text)
 		}

@@ -51,7 +51,7 @@ func (f *family) verdict(client Client) wire.Verdict {
 		v.Reason = "every region, because no edge has a location"
 	}
 	if client.Region != "" && why != pinned {
-		v.Reason += fmt.Sprintf("; the pinned region %s has no healthy edge", client.Region)
+		v.Reason += fmt.Sprintf("; no healthy edge has the pinned region %s", client.Region)
 	}
 	if f.standard != healthyEdge {
 		v.Reason += "; no edge is healthy, so health is ignored"

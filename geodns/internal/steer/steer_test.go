@@ -38,7 +38,7 @@ func TestChoice(t *testing.T) {
 		{paris, "wwwd", "4", "health is ignored"},
 		{paris, "wwww", "1 2", "health is ignored"},
 		{pinned, "uuuu", "4", "pinned to"},
-		{pinned, "uuud", "1 2", "jp has no healthy edge"},
+		{pinned, "uuud", "1 2", "no healthy edge has the pinned region jp"},
 		{Client{}, "uduu", "1 3 4", "no known location"},
 	} {
 		edges := []Edge{edge(1, "eu", "50,8"), edge(2, "eu", "53,-6"), edge(3, "", "39,-77"), edge(4, "jp", "35,139")}

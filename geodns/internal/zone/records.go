@@ -46,8 +46,10 @@ func ReadRecords(path string) (*Records, error) {
 		}
 		records = append(records, rr)
 	}
-	if err := parser.Err(); err != nil {
-		return nil, fmt.Errorf("%w (a name must end with a dot, or come after an $ORIGIN line)", err)
+	if err := parser.Err(); err != nil && strings.Contains(contents, "$ORIGIN") {
+		return nil, err
+	} else if err != nil {
+		return nil, fmt.Errorf("%w (without an $ORIGIN line, a name must end with a dot)", err)
 	}
 	return &records, nil
 }
