@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -18,6 +17,7 @@ import (
 	"atajo/core/internal/publish"
 	"atajo/core/internal/state"
 	"atajo/internal/admin"
+	"atajo/internal/seeded"
 	"atajo/snapshot"
 )
 
@@ -26,12 +26,10 @@ const homeDomain, otherDomain = "go.example", "other.example"
 // TestMain makes the model test quick and repeatable. The flags override it: for
 // a longer search, pass -rapid.checks=200 -rapid.seed=0.
 func TestMain(m *testing.M) {
-	err := errors.Join(flag.Set("rapid.checks", "8"), flag.Set("rapid.steps", "60"), flag.Set("rapid.seed", "1"),
-		flag.Set("rapid.nofailfile", "true"))
-	if err != nil {
+	if err := errors.Join(flag.Set("rapid.checks", "8"), flag.Set("rapid.steps", "60")); err != nil {
 		panic(err)
 	}
-	os.Exit(m.Run())
+	seeded.Main(m)
 }
 
 func TestAnyHistoryReadsLikeAMap(t *testing.T) {

@@ -24,6 +24,7 @@ import (
 	"atajo/edge/internal/replica"
 	"atajo/edge/internal/visit"
 	"atajo/internal/disk"
+	"atajo/internal/watch"
 	"atajo/internal/wire"
 )
 
@@ -165,8 +166,5 @@ func (e *Edge) leaveDNS(ctx context.Context, decider *visit.Decider) {
 		return
 	}
 	e.cfg.Logger.Info("leaving DNS before stopping; a second signal stops at once", "wait", e.cfg.DrainTime)
-	select {
-	case <-time.After(e.cfg.DrainTime):
-	case <-ctx.Done():
-	}
+	watch.Sleep(ctx, e.cfg.DrainTime)
 }

@@ -11,6 +11,7 @@ import (
 	"atajo/geodns/internal/steer"
 	"atajo/geodns/internal/zone"
 	"atajo/internal/quiet"
+	"atajo/internal/watch"
 	"atajo/internal/wire"
 )
 
@@ -82,10 +83,7 @@ func (r *Responder) checkIn(ctx context.Context, core *wire.Client) {
 			if ctx.Err() == nil && complaints.Allow(err.Error()) {
 				r.cfg.Logger.Warn("the responder cannot reach a core node, and goes on with what it has", "error", err)
 			}
-			select {
-			case <-ctx.Done():
-			case <-time.After(checkinRetry):
-			}
+			watch.Sleep(ctx, checkinRetry)
 			continue
 		}
 		if r.directory.Update(news); news.Registry != nil {

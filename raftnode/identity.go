@@ -2,7 +2,6 @@ package raftnode
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -40,17 +39,14 @@ func randomID() string { return strings.ToLower(rand.Text()[:16]) }
 // loadIdentity reads the identity in dir, or makes one for a member with no past.
 func loadIdentity(dir string, hasPast bool) (identity, error) {
 	path := filepath.Join(dir, identityFile)
-	b, err := os.ReadFile(path)
+	var id identity
+	err := disk.ReadJSON(path, &id)
 	if errors.Is(err, os.ErrNotExist) && !hasPast {
-		id := newIdentity()
+		id = newIdentity()
 		return id, id.save(dir)
 	}
 	if errors.Is(err, os.ErrNotExist) {
 		return identity{}, fmt.Errorf("%s is missing: %w", path, ErrLostLog)
-	}
-	var id identity
-	if err == nil {
-		err = json.Unmarshal(b, &id)
 	}
 	if err == nil && id.Format != identityFormat {
 		err = fmt.Errorf("format %d is not one that this release can read", id.Format)
@@ -62,11 +58,7 @@ func loadIdentity(dir string, hasPast bool) (identity, error) {
 }
 
 func (id identity) save(dir string) error {
-	b, err := json.Marshal(id)
-	if err != nil {
-		return err
-	}
-	return disk.WriteFile(filepath.Join(dir, identityFile), b)
+	return disk.WriteJSON(filepath.Join(dir, identityFile), id)
 }
 
 func (n *Node) identity() identity {

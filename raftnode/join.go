@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
+
+	"atajo/internal/watch"
 )
 
 const joinInterval = 200 * time.Millisecond
@@ -25,10 +27,8 @@ func (n *Node) belong(ctx context.Context) error {
 		if err != nil && ctx.Err() == nil && time.Since(started) > time.Second && n.complaints.Allow(err.Error()) {
 			n.log.Warn("the cluster is not as this node expects", "reason", err)
 		}
-		select {
-		case <-ctx.Done():
+		if !watch.Sleep(ctx, joinInterval/2+rand.N(joinInterval)) {
 			return nil
-		case <-time.After(joinInterval/2 + rand.N(joinInterval)):
 		}
 	}
 }
@@ -122,10 +122,7 @@ func (n *Node) found(ctx context.Context, others []greeting, unreachable error, 
 		}
 	}
 	if len(members.Servers) < len(founders) {
-		select { // let the pledges lapse, and whoever tries first after that has them all
-		case <-ctx.Done():
-		case <-time.After(pledgeTime + rand.N(pledgeTime)):
-		}
+		watch.Sleep(ctx, pledgeTime+rand.N(pledgeTime)) // let the pledges lapse, and whoever tries first after that has them all
 		return nil
 	}
 	// The log comes first. If a crash follows, start finds it and names the cluster.

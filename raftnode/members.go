@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
+
+	"atajo/internal/watch"
 )
 
 const changeTimeout = 5 * time.Second
@@ -240,10 +242,8 @@ func (n *Node) awaitFollowers(ctx context.Context) {
 		informed = !slices.ContainsFunc(replies, func(g greeting) bool {
 			return g.ID != "" && (g.Leader.ID == "" || g.Leader.ID == n.self.ID)
 		})
-		select { // after the last round too, for what they had already sent
-		case <-ctx.Done():
+		if !watch.Sleep(ctx, retryPause) { // after the last round too, for what they had already sent
 			return
-		case <-time.After(retryPause):
 		}
 	}
 }

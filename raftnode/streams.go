@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"atajo/internal/listen"
+	"atajo/internal/watch"
 )
 
 const (
@@ -49,10 +50,8 @@ func (s streams) Dial(address raft.ServerAddress, _ time.Duration) (net.Conn, er
 		if attempt == 0 && n.complaints.Allow(to.Name) {
 			n.log.Warn("cannot reach a member", "member", to.Name, "error", err)
 		}
-		select {
-		case <-n.stopped.Done():
+		if !watch.Sleep(n.stopped, redialPause) {
 			return nil, err
-		case <-time.After(redialPause):
 		}
 	}
 }

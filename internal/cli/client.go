@@ -11,7 +11,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -31,16 +30,12 @@ const localAccessFile = "local-access.json"
 
 func (a localAccess) write(data string) error {
 	a.Format = 1
-	b, err := json.Marshal(a)
-	if err != nil {
-		return err
-	}
-	return disk.WriteFile(filepath.Join(data, localAccessFile), b)
+	return disk.WriteJSON(filepath.Join(data, localAccessFile), a)
 }
 
 // readLocalAccess returns nothing where no server's file can be read.
 func readLocalAccess(data string) (a localAccess) {
-	if b, err := os.ReadFile(filepath.Join(data, localAccessFile)); err != nil || json.Unmarshal(b, &a) != nil {
+	if disk.ReadJSON(filepath.Join(data, localAccessFile), &a) != nil {
 		return localAccess{}
 	}
 	return a
@@ -71,7 +66,8 @@ func (f clientFlags) call(ctx context.Context, method, path string, message, rep
 
 // send returns a successful response, whose body the caller closes.
 func (f clientFlags) send(ctx context.Context, method, path string, message any) (*http.Response, error) {
-	api, key, err := f.access()
+	local := readLocalAccess(f.Data)
+	api, key, err := f.access(local)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +85,7 @@ func (f clientFlags) send(ctx context.Context, method, path string, message any)
 	request.Header.Set("Content-Type", "application/json")
 	// Following a redirect from the visitors' port would fetch a destination.
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	if local := readLocalAccess(f.Data); key == local.Key && api == local.API {
+	if key == local.Key && api == local.API {
 		// The certificate names the server's public host, not the address in its own folder.
 		client.Transport = &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
 	}
@@ -109,8 +105,7 @@ func (f clientFlags) send(ctx context.Context, method, path string, message any)
 
 // access returns the API's address and a key. The local key goes only to the
 // server that made it.
-func (f clientFlags) access() (api, key string, err error) {
-	local := readLocalAccess(f.Data)
+func (f clientFlags) access(local localAccess) (api, key string, err error) {
 	api = strings.TrimRight(cmp.Or(f.API, local.API, "http://127.0.0.1:8081"), "/")
 	if !strings.Contains(api, "://") {
 		api = "http://" + api

@@ -1,4 +1,4 @@
-// Package watch holds a value that goroutines can wait on.
+// Package watch lets goroutines wait, for a value or for a time, until their context ends.
 package watch
 
 import (

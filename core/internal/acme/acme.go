@@ -23,6 +23,7 @@ import (
 	"atajo/core/internal/service"
 	"atajo/core/internal/state"
 	"atajo/internal/quiet"
+	"atajo/internal/watch"
 )
 
 const (
@@ -59,7 +60,7 @@ func (i *Issuer) Lead(ctx context.Context) {
 	defer stop()
 	attempts, began := map[string]attempt{}, time.Now()
 	var complaints quiet.Limiter
-	for sleep(ctx, lookInterval) {
+	for watch.Sleep(ctx, lookInterval) {
 		names, renewals := i.names(), i.renewals()
 		// An operator who removes a name and adds it again need not wait out its pause.
 		maps.DeleteFunc(attempts, func(name string, a attempt) bool {
@@ -123,7 +124,7 @@ func (i *Issuer) answerable() error {
 	switch {
 	case i.DNS && len(i.Service.Responders.Live()) == 0:
 		return errors.New("no responder reports to the leader; each one's --core must list every core node")
-	case !i.DNS && !slices.ContainsFunc(i.Service.Fleet.Edges(), fleet.Edge.Live):
+	case !i.DNS && !i.Service.Fleet.Any(fleet.Edge.Live):
 		return errors.New("no edge reports to the core")
 	}
 	return nil

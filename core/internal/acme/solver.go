@@ -9,6 +9,7 @@ import (
 
 	"atajo/core/internal/service"
 	"atajo/core/internal/state"
+	"atajo/internal/watch"
 )
 
 const responderWait = 30 * time.Second
@@ -44,7 +45,7 @@ func awaitResponders(ctx context.Context, s *service.Service) error {
 	ctx, cancel := context.WithTimeout(ctx, responderWait)
 	defer cancel()
 	for edition := s.Edition(); !s.Responders.Serve(edition); {
-		if !sleep(ctx, 50*time.Millisecond) {
+		if !watch.Sleep(ctx, 50*time.Millisecond) {
 			return errors.New("the DNS responders did not take the challenge in time")
 		}
 	}

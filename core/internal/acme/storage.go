@@ -18,6 +18,7 @@ import (
 
 	"atajo/core/internal/service"
 	"atajo/core/internal/state"
+	"atajo/internal/watch"
 )
 
 const (
@@ -123,14 +124,14 @@ func (s *storage) Lock(ctx context.Context, name string) error {
 		if err == nil {
 			break
 		}
-		if !errors.Is(err, state.ErrHeld) || !sleep(ctx, time.Second) {
+		if !errors.Is(err, state.ErrHeld) || !watch.Sleep(ctx, time.Second) {
 			return err
 		}
 	}
 	holding, release := context.WithCancel(ctx)
 	var renewer sync.WaitGroup
 	renewer.Go(func() {
-		for sleep(holding, lockTime/3) {
+		for watch.Sleep(holding, lockTime/3) {
 			_ = s.service.Put(holding, claim) // a node that cannot write is about to stop issuing
 		}
 	})
@@ -153,14 +154,4 @@ func (s *storage) Unlock(_ context.Context, name string) error {
 		return errors.New("the lock is not held")
 	}
 	return release()
-}
-
-// sleep reports false if ctx ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -125,6 +125,18 @@ func (f *Fleet) Edges() []Edge {
 	})
 }
 
+// Any reports whether one of Edges matches, without making that list.
+func (f *Fleet) Any(match func(Edge) bool) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, e := range f.edges {
+		if match(e) && time.Since(e.Seen) <= listedFor {
+			return true
+		}
+	}
+	return false
+}
+
 // Wait returns the live edges once each has a point. An edge with no links yet
 // answers no visitor, and is not waited for; nor is one of another cluster. The
 // caller must just have heard from a quorum.

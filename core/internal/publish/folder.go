@@ -15,6 +15,7 @@ import (
 	"atajo/core/internal/state"
 	"atajo/internal/disk"
 	"atajo/internal/quiet"
+	"atajo/internal/watch"
 	"atajo/internal/wire"
 	"atajo/snapshot"
 )
@@ -44,10 +45,7 @@ func (p *Publisher) Mirror(ctx context.Context, dir string) {
 			if repeats.Allow("") {
 				p.log.Error("cannot publish to the folder, and will try again", "folder", dir, "error", err)
 			}
-			select {
-			case <-ctx.Done():
-			case <-time.After(time.Second):
-			}
+			watch.Sleep(ctx, time.Second)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"atajo/core/internal/state"
+	"atajo/internal/watch"
 )
 
 const (
@@ -28,10 +29,8 @@ func (s *Service) DoChores(ctx context.Context, log *slog.Logger) {
 			pause = choreRetry
 			log.Debug("the leader's chores are not done", "error", err)
 		}
-		select {
-		case <-ctx.Done():
+		if !watch.Sleep(ctx, pause) {
 			return
-		case <-time.After(pause):
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"slices"
 
 	"atajo/core/internal/fleet"
 	"atajo/core/internal/state"
@@ -39,7 +38,7 @@ func (s *Service) Listings() []wire.Listing {
 
 // Steered reports whether DNS could send an edge's visitors elsewhere.
 func (s *Service) Steered(token, instance string) bool {
-	return s.Responders.InUse() && slices.ContainsFunc(s.Fleet.Edges(), func(e fleet.Edge) bool {
+	return s.Responders.InUse() && s.Fleet.Any(func(e fleet.Edge) bool {
 		return e.Site != nil && e.Live() && (e.Token != token || e.Instance != instance)
 	})
 }
@@ -49,7 +48,7 @@ func (s *Service) Drain(ctx context.Context, name string, drained bool) error {
 	if err := trust.CheckName(name); err != nil {
 		return &FieldError{"name", err}
 	}
-	if drained && !slices.ContainsFunc(s.Fleet.Edges(), func(e fleet.Edge) bool { return e.Token == name && e.Site != nil }) {
+	if drained && !s.Fleet.Any(func(e fleet.Edge) bool { return e.Token == name && e.Site != nil }) {
 		return fmt.Errorf("%q: %w", name, ErrNoEdge)
 	}
 	return s.Put(ctx, state.Put{Name: drainedPrefix + name, Remove: !drained, Announce: true})

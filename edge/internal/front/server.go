@@ -9,7 +9,6 @@ package front
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"log/slog"
 	"net"
 	"net/http"
@@ -56,9 +55,10 @@ func (s *Server) Serve(ctx context.Context, listeners ...net.Listener) error {
 	group.Go(func() error { return listen.Serve(general, server, s.general) })
 	group.Go(func() error {
 		defer stopGeneral()
+		acceptor := listen.Acceptor{Admit: s.admit, Serve: s.serve, Pause: s.pause}
 		accepting, ctx := errgroup.WithContext(ctx)
 		for _, listener := range listeners {
-			accepting.Go(func() error { return s.accept(ctx, listener) })
+			accepting.Go(func() error { return acceptor.Run(ctx, listener) })
 		}
 		err := accepting.Wait()
 		if s.open.Load() > 0 {
@@ -69,29 +69,17 @@ func (s *Server) Serve(ctx context.Context, listeners ...net.Listener) error {
 	return group.Wait()
 }
 
-func (s *Server) accept(ctx context.Context, listener net.Listener) error {
-	var conns sync.WaitGroup
-	defer conns.Wait()
-	ctx, drain := context.WithCancel(ctx)
-	defer drain()
-	context.AfterFunc(ctx, func() { _ = listener.Close() })
-	for {
-		conn, err := listener.Accept()
-		switch {
-		case err != nil && ctx.Err() != nil:
-			return nil
-		case errors.Is(err, net.ErrClosed):
-			return err
-		case err != nil:
-			// Most likely the process is out of descriptors, which passes.
-			s.log.Warn("cannot accept a visitor", "error", err)
-			time.Sleep(250 * time.Millisecond)
-		case s.open.Add(1) > maxConnections:
-			s.close(conn)
-		default:
-			conns.Go(func() { s.serve(ctx, conn) })
-		}
+func (s *Server) admit() bool {
+	if s.open.Add(1) > maxConnections {
+		s.open.Add(-1)
+		return false
 	}
+	return true
+}
+
+func (s *Server) pause(err error) {
+	s.log.Warn("cannot accept a visitor", "error", err)
+	time.Sleep(250 * time.Millisecond)
 }
 
 func (s *Server) close(conn net.Conn) {

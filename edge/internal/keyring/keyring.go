@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -20,6 +19,7 @@ import (
 	"atajo/internal/disk"
 	"atajo/internal/quiet"
 	"atajo/internal/reload"
+	"atajo/internal/watch"
 	"atajo/internal/wire"
 )
 
@@ -70,10 +70,7 @@ func Open(path string, certFiles, keyFiles []string, log *slog.Logger) (k *Keyri
 		return nil, err
 	}
 	var cached stored
-	b, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(b, &cached)
-	}
+	err = disk.ReadJSON(path, &cached)
 	if cached.Format > formatVersion {
 		return nil, fmt.Errorf("%s was written by a newer release of atajo; upgrade this one", path)
 	}
@@ -136,10 +133,7 @@ func (k *Keyring) Run(ctx context.Context, cores *wire.Cores) {
 			k.log.Error("the edge cannot keep the core's certificates", "error", err)
 		}
 		if err != nil || unreachable != nil {
-			select {
-			case <-ctx.Done():
-			case <-time.After(retryPause):
-			}
+			watch.Sleep(ctx, retryPause)
 		}
 	}
 }
@@ -156,10 +150,7 @@ func (k *Keyring) take(secrets *wire.Secrets) error {
 	if !k.unsaved {
 		return nil
 	}
-	b, err := json.Marshal(k.current)
-	if err == nil {
-		err = disk.WriteFile(k.path, b)
-	}
+	err := disk.WriteJSON(k.path, k.current)
 	k.unsaved = err != nil
 	return err
 }

@@ -130,12 +130,10 @@ func (r *Replica) Run(ctx context.Context) {
 			r.log.Warn("the edge is not following the core, and keeps trying", "error", err)
 			r.complained.Store(true)
 		}
-		select {
-		case <-ctx.Done():
+		if !watch.Sleep(ctx, pause/2+rand.N(pause/2)) {
 			return
-		case <-time.After(pause/2 + rand.N(pause/2)):
-			pause = min(2*pause, longestPause)
 		}
+		pause = min(2*pause, longestPause)
 	}
 }
 

@@ -73,10 +73,7 @@ type Directory struct {
 func Open(path string, log *slog.Logger) (*Directory, error) {
 	d := &Directory{path: path, log: log, seen: map[string]time.Time{}}
 	var c Contents
-	b, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(b, &c)
-	}
+	err := disk.ReadJSON(path, &c)
 	switch {
 	case c.Format > formatVersion:
 		return nil, fmt.Errorf("%s was written by a newer release of atajo; upgrade this one", path)

@@ -3,11 +3,13 @@ package server
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"io"
 	"net"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"atajo/internal/listen"
 )
 
 const (
@@ -18,34 +20,16 @@ const (
 
 // ServeTCP answers on a listener until ctx ends, and closes it.
 func (s *Server) ServeTCP(ctx context.Context, listener net.Listener) error {
-	var conns sync.WaitGroup
-	defer conns.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	context.AfterFunc(ctx, func() { _ = listener.Close() })
-	places := make(chan struct{}, maxTCPConns)
-	for {
-		conn, err := listener.Accept()
-		switch {
-		case err != nil && ctx.Err() != nil:
-			return nil
-		case errors.Is(err, net.ErrClosed):
-			return err
-		case err != nil:
-			time.Sleep(100 * time.Millisecond) // most likely the process is out of descriptors, which passes
-			continue
-		}
-		select {
-		case places <- struct{}{}:
-			conns.Go(func() {
-				defer func() { <-places }()
-				defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-				s.converse(conn)
-			})
-		default:
-			_ = conn.Close()
-		}
-	}
+	places := semaphore.NewWeighted(maxTCPConns)
+	return listen.Acceptor{
+		Admit: func() bool { return places.TryAcquire(1) },
+		Serve: func(ctx context.Context, conn net.Conn) {
+			defer places.Release(1)
+			defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+			s.converse(conn)
+		},
+		Pause: func(error) { time.Sleep(100 * time.Millisecond) },
+	}.Run(ctx, listener)
 }
 
 func (s *Server) converse(conn net.Conn) {

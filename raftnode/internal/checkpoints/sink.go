@@ -2,7 +2,6 @@ package checkpoints
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -84,11 +83,7 @@ func (s *Sink) Close() (err error) {
 	if s.meta.Size, err = disk.PackedSize(filepath.Join(s.draft, stateFolder)); err != nil {
 		return err
 	}
-	meta, err := json.Marshal(storedMeta{Format: formatVersion, SnapshotMeta: s.meta})
-	if err != nil {
-		return err
-	}
-	if err := disk.WriteFile(filepath.Join(s.draft, metaFile), meta); err != nil {
+	if err := disk.WriteJSON(filepath.Join(s.draft, metaFile), storedMeta{Format: formatVersion, SnapshotMeta: s.meta}); err != nil {
 		return err
 	}
 	return s.store.publish(s.draft, &s.meta)

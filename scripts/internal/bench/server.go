@@ -6,8 +6,6 @@ import (
 	"atajo/internal/rig"
 )
 
-const adminKey = "a-key-for-the-benchmark-and-nothing-else"
-
 // server is a process that answers visitors.
 type server struct {
 	*rig.Process
@@ -25,11 +23,11 @@ func (b *bench) serve(data, cpu string) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	command := b.binary.Command("serve", "--data", data, "--listen", listen, "--api-listen", api).WithEnv("ATAJO_ADMIN_KEY=" + adminKey)
+	command := b.binary.Command("serve", "--data", data, "--listen", listen, "--api-listen", api).WithEnv("ATAJO_ADMIN_KEY=" + rig.AdminKey)
 	if cpu != "" {
 		command = pinned(command, cpu)
 	}
-	s := &server{visitor: rig.Visitor{Addr: listen}, admin: rig.Admin{Addr: api, Key: adminKey}}
+	s := &server{visitor: rig.Visitor{Addr: listen}, admin: rig.Admin{Addr: api, Key: rig.AdminKey}}
 	if s.Process, err = b.start(command); err != nil {
 		return nil, err
 	}
