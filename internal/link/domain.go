@@ -28,6 +28,30 @@ type Domain struct {
 	BaseURL string   `json:"baseUrl,omitempty"` // of the default domain; the others take its scheme
 	Former  []string `json:"former,omitempty"`  // earlier names, which go on working
 	Removed bool     `json:"removed,omitempty"` // it answers to no name, and keeps its links in case it comes back
+
+	RootURL     string `json:"rootUrl,omitempty"`     // where a visit with no slug goes
+	NotFoundURL string `json:"notFoundUrl,omitempty"` // where a miss goes; it may hold SlugMark
+	Robots      string `json:"robots,omitempty"`      // the text of robots.txt
+}
+
+// SlugMark stands for the visitor's slug in a domain's NotFoundURL.
+const SlugMark = "{slug}"
+
+// FallThrough returns NotFoundURL with the percent-encoded slug in place of each
+// SlugMark. It returns "" if a mark stands before the path, where it would let the
+// visitor choose the host.
+func (d Domain) FallThrough(slug string) string {
+	before, _, marked := strings.Cut(d.NotFoundURL, SlugMark)
+	if !marked {
+		return d.NotFoundURL
+	}
+	if _, rest, _ := strings.Cut(before, "://"); !strings.ContainsAny(strings.TrimLeft(rest, `/\`), "/?#") {
+		return ""
+	}
+	// What is safe in a query is safe in a path too, except "+" for a space. A slash
+	// stays encoded before a dot, so that ".." cannot climb out of the operator's path.
+	escaped := strings.NewReplacer("+", "%20", "%2F.", "%2F.", "%2F", "/").Replace(url.QueryEscape(slug))
+	return strings.ReplaceAll(d.NotFoundURL, SlugMark, escaped)
 }
 
 // Names returns every name that the domain answers to.

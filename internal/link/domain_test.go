@@ -48,3 +48,23 @@ func TestParseBaseURL(t *testing.T) {
 		}
 	}
 }
+
+func TestFallThrough(t *testing.T) {
+	const old = "https://old.example/"
+	for _, c := range []struct{ notFound, slug, want string }{
+		{"", "a", ""},
+		{old + "missing", "a", old + "missing"},
+		{old + "{slug}", "docs/api", old + "docs/api"},
+		{old + "{slug}?from={slug}", "a&b=c+d", old + "a%26b%3Dc%2Bd?from=a%26b%3Dc%2Bd"},
+		{old + "{slug}", "é #?%2F\r\n", old + "%C3%A9%20%23%3F%252F%0D%0A"},
+		{old + "s/{slug}", "a/../../admin", old + "s/a%2F..%2F../admin"},
+		{"https://old.example?s={slug}", "a", "https://old.example?s=a"},
+		{"https://old.example{slug}", "x.example", ""},
+		{"https://{slug}.old.example/", "x.example/", ""},
+		{"https:///{slug}", "x.example", ""},
+	} {
+		if got := (Domain{NotFoundURL: c.notFound}).FallThrough(c.slug); got != c.want {
+			t.Errorf("%q with %q: got %q, want %q", c.notFound, c.slug, got, c.want)
+		}
+	}
+}

@@ -30,9 +30,22 @@ type Record struct {
 	Deleted   bool   // a tombstone: it holds its slugs and has no URL
 	Disabled  bool
 	DropQuery bool
-	Status    int   // 301, 302, 307 or 308
-	ExpiresAt int64 // Unix milliseconds, or 0
+	Status    int // 301, 302, 307 or 308
 	URL       []byte
+
+	StartsAt     int64  // Unix milliseconds, or 0
+	ExpiresAt    int64  // Unix milliseconds, or 0
+	ExpiredURL   []byte // where visitors go from ExpiresAt on
+	CacheSeconds int    // how long shared caches may keep the redirect
+	VisitorWins  bool   // the visitor's query parameter replaces a stored one
+	Routing      []byte // a routing.Routing, as JSON
+	Password     []byte // a hash, as a PHC string
+	Review       Review
+
+	// A pointer is a further alias of the link Target, whose record decides the
+	// answer. It has an ID, a domain and an alias of its own, and no URL.
+	Pointer bool
+	Target  uint64
 
 	// Unenforceable is set by ParseRecord when a newer release gave the link a
 	// field that must not be skipped. Such a link is refused, not opened.
@@ -47,10 +60,6 @@ const (
 	statusShift   = 4 // two bits
 	flagFields    = 1 << 6
 	flagDeleted   = 1 << 7
-
-	// An odd tag marks a field that a reader must not skip.
-	tagDisabled = 1
-	tagExpires  = 3
 )
 
 // statuses lists the redirect statuses in the order of their two-bit numbers.
@@ -65,13 +74,7 @@ func ValidStatus(status int) bool {
 // Append appends the record's bytes to b. The URL comes last, so that a segment
 // can compress it without knowing what precedes it.
 func (r Record) Append(b []byte) []byte {
-	var fields []byte
-	if r.Disabled {
-		fields = appendField(fields, tagDisabled, nil)
-	}
-	if r.ExpiresAt != 0 {
-		fields = appendField(fields, tagExpires, binary.AppendVarint(nil, r.ExpiresAt))
-	}
+	fields := r.appendFields(nil)
 	all := statuses()
 	flags := byte(max(slices.Index(all[:], r.Status), 0))<<statusShift |
 		flagIf(r.NoCode, flagNoCode) | flagIf(len(r.Alias) > 0, flagAlias) |
@@ -124,40 +127,11 @@ func ParseRecord(b []byte) (Record, error) {
 	return r, nil
 }
 
-func (r *Record) parseFields(fields []byte) bool {
-	for len(fields) > 0 {
-		tag, rest, ok := cutUvarint(fields)
-		if !ok {
-			return false
-		}
-		var value []byte
-		if value, fields, ok = cutSized(rest); !ok {
-			return false
-		}
-		switch {
-		case tag == tagDisabled:
-			r.Disabled = true
-		case tag == tagExpires:
-			var n int
-			if r.ExpiresAt, n = binary.Varint(value); n <= 0 {
-				return false
-			}
-		case tag%2 == 1:
-			r.Unenforceable = true
-		}
-	}
-	return true
-}
-
 func flagIf(set bool, flag byte) byte {
 	if set {
 		return flag
 	}
 	return 0
-}
-
-func appendField(b []byte, tag uint64, value []byte) []byte {
-	return appendSized(binary.AppendUvarint(b, tag), value)
 }
 
 func appendSized(b, value []byte) []byte {

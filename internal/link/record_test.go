@@ -3,7 +3,9 @@ package link
 import (
 	"errors"
 	"fmt"
+	"math"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 )
@@ -15,6 +17,10 @@ func TestRecordRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := rapid.Make[Record]().Draw(t, "record")
 		want.Status, want.Unenforceable = rapid.SampledFrom([]int{301, 302, 307, 308}).Draw(t, "status"), false
+		want.Review, want.CacheSeconds = want.Review%(TakenDown+1), want.CacheSeconds&math.MaxInt32
+		if !want.Pointer {
+			want.Target = 0
+		}
 		if got, err := ParseRecord(want.Append([]byte("x"))[1:]); err != nil || !same(got, want) {
 			t.Fatalf("got %+v, %v", got, err)
 		}
@@ -32,6 +38,11 @@ func goldenRecords() map[string]Record {
 		"\x76\x02\x01a\x06\x01\x00\x03\x02\xd0\x0ftel:1": {
 			Domain: 2, Status: 308, Alias: []byte("a"), Disabled: true, ExpiresAt: 1000, URL: url,
 		},
+		"\x40\x15\x02\x01e\x04\x01\x3c\x05\x01\x02\x06\x00\x07\x02{}\x09\x01p\x0b\x01\x01tel:1": {
+			Domain: 1, Status: 302, URL: url, ExpiredURL: []byte("e"), CacheSeconds: 60, StartsAt: 1, VisitorWins: true,
+			Routing: []byte("{}"), Password: []byte("p"), Review: Held,
+		},
+		"\x43\x01b\x03\x0d\x01\x00": {Domain: 1, Status: 302, NoCode: true, Alias: []byte("b"), Pointer: true},
 	}
 }
 
@@ -57,9 +68,34 @@ func TestUnknownFields(t *testing.T) {
 }
 
 func TestMalformedRecords(t *testing.T) {
-	for _, b := range []string{"", "\x04", "\x04\x80", "\x04\x80\x80\x80\x80\x10", "\x02\x02a", "\x40", "\x40\x01\x01", "\x40\x02\x03\x00", "\x40\x02\x02\x01a"} {
+	for _, b := range []string{"", "\x04", "\x04\x80", "\x04\x80\x80\x80\x80\x10", "\x02\x02a", "\x40", "\x40\x01\x01", "\x40\x02\x03\x00", "\x40\x02\x02\x01a", "\x40\x02\x0d\x00", "\x40\x02\x0b\x00"} {
 		if r, err := ParseRecord([]byte(b)); !errors.Is(err, ErrBadRecord) {
 			t.Errorf("%q: got %+v, %v", b, r, err)
+		}
+	}
+}
+
+func TestUnknownReviewIsNotAnApproval(t *testing.T) {
+	if r, err := ParseRecord(Record{Review: TakenDown + 1}.Append(nil)); err != nil || !r.Unenforceable {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
+func TestFate(t *testing.T) {
+	const now = 1000
+	for want, records := range map[Fate][]Record{
+		Active:        {{}, {Review: Held}, {StartsAt: now, ExpiresAt: now + 1}, {Password: []byte("p")}},
+		Missing:       {{Deleted: true}, {Deleted: true, Disabled: true, Review: Held}},
+		Disabled:      {{Disabled: true}, {Disabled: true, ExpiresAt: now, Unenforceable: true}},
+		Scheduled:     {{StartsAt: now + 1}},
+		Expired:       {{ExpiresAt: now}, {ExpiresAt: now, StartsAt: now + 1}},
+		Gone:          {{Review: TakenDown}, {Review: TakenDown, Deleted: true}, {Review: TakenDown, Disabled: true, ExpiresAt: now}},
+		Unenforceable: {{Unenforceable: true}, {Unenforceable: true, ExpiresAt: now}},
+	} {
+		for _, r := range records {
+			if got := r.Fate(time.UnixMilli(now)); got != want {
+				t.Errorf("%+v: got %d, want %d", r, got, want)
+			}
 		}
 	}
 }

@@ -1,0 +1,96 @@
+package link
+
+import (
+	"encoding/binary"
+	"math"
+)
+
+// The tags of a record's optional fields. An odd one must not be skipped.
+const (
+	tagDisabled    = 1
+	tagExpiredURL  = 2
+	tagExpires     = 3
+	tagCache       = 4
+	tagStarts      = 5
+	tagVisitorWins = 6
+	tagRouting     = 7
+	tagPassword    = 9
+	tagReview      = 11
+	tagTarget      = 13
+)
+
+// appendFields writes the fields in the order of their tags, because digests need
+// equal records to have equal bytes.
+func (r *Record) appendFields(b []byte) []byte {
+	var number [binary.MaxVarintLen64]byte
+	put := func(present bool, tag uint64, value []byte) {
+		if present {
+			b = appendField(b, tag, value)
+		}
+	}
+	put(r.Disabled, tagDisabled, nil)
+	put(len(r.ExpiredURL) > 0, tagExpiredURL, r.ExpiredURL)
+	put(r.ExpiresAt != 0, tagExpires, binary.AppendVarint(number[:0], r.ExpiresAt))
+	put(r.CacheSeconds > 0, tagCache, binary.AppendUvarint(number[:0], uint64(r.CacheSeconds)))
+	put(r.StartsAt != 0, tagStarts, binary.AppendVarint(number[:0], r.StartsAt))
+	put(r.VisitorWins, tagVisitorWins, nil)
+	put(len(r.Routing) > 0, tagRouting, r.Routing)
+	put(len(r.Password) > 0, tagPassword, r.Password)
+	put(r.Review != 0, tagReview, binary.AppendUvarint(number[:0], uint64(r.Review)))
+	put(r.Pointer, tagTarget, binary.AppendUvarint(number[:0], r.Target))
+	return b
+}
+
+func appendField(b []byte, tag uint64, value []byte) []byte {
+	return appendSized(binary.AppendUvarint(b, tag), value)
+}
+
+func (r *Record) parseFields(fields []byte) bool {
+	for len(fields) > 0 {
+		tag, rest, ok := cutUvarint(fields)
+		if !ok {
+			return false
+		}
+		var value []byte
+		if value, fields, ok = cutSized(rest); !ok || !r.setField(tag, value) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *Record) setField(tag uint64, value []byte) (ok bool) {
+	var number uint64
+	size := 1 // of the number, in a field that is one
+	switch tag {
+	case tagDisabled:
+		r.Disabled = true
+	case tagExpiredURL:
+		r.ExpiredURL = value
+	case tagExpires:
+		r.ExpiresAt, size = binary.Varint(value)
+	case tagCache:
+		number, size = binary.Uvarint(value)
+		r.CacheSeconds = int(min(number, math.MaxInt32))
+	case tagStarts:
+		r.StartsAt, size = binary.Varint(value)
+	case tagVisitorWins:
+		r.VisitorWins = true
+	case tagRouting:
+		r.Routing = value
+	case tagPassword:
+		r.Password = value
+	case tagReview:
+		if number, size = binary.Uvarint(value); number > uint64(TakenDown) {
+			r.Unenforceable = true
+		} else {
+			r.Review = Review(number)
+		}
+	case tagTarget:
+		r.Pointer = true
+		r.Target, size = binary.Uvarint(value)
+	default:
+		r.Unenforceable = r.Unenforceable || tag%2 == 1
+	}
+	return size > 0
+}
