@@ -6,8 +6,7 @@ import (
 	"slices"
 )
 
-// stackNames is how many stored parameters AppendWithQuery handles without
-// allocating.
+// stackNames is how many winning parameters a merge handles without allocating.
 const stackNames = 32
 
 // AppendWithQuery appends a cleaned destination to dst, with the pairs of the
@@ -24,36 +23,68 @@ func AppendWithQuery(dst, destination, query []byte) []byte {
 	}
 	head, _, _ := bytes.Cut(destination, []byte("#"))
 	_, stored, hasQuery := bytes.Cut(head, []byte("?"))
+	taken := sortedNames(make([][]byte, 0, stackNames), stored)
+	dst = appendPairs(append(dst, head...), separatorAfter(stored, hasQuery), query, taken)
+	return append(dst, destination[len(head):]...)
+}
 
-	// The visitor chooses how many lookups there are. Sorted names keep each one
-	// logarithmic, and unlike a map they need no decoded copies.
-	names := make([][]byte, 0, stackNames)
-	for pair := range bytes.SplitSeq(stored, []byte("&")) {
+// AppendWithQueryFirst is like [AppendWithQuery], but where both have a parameter
+// of one name it drops the stored pairs and keeps the visitor's.
+func AppendWithQueryFirst(dst, destination, query []byte) []byte {
+	if len(query) == 0 || !hasWebScheme(destination) {
+		return append(dst, destination...)
+	}
+	head, _, _ := bytes.Cut(destination, []byte("#"))
+	_, stored, hasQuery := bytes.Cut(head, []byte("?"))
+	replaced := sortedNames(make([][]byte, 0, stackNames), query)
+
+	dst = append(dst, head[:len(head)-len(stored)]...)
+	start := len(dst)
+	for pair := range bytes.SplitAfterSeq(stored, []byte("&")) {
+		if !hasName(replaced, bytes.TrimSuffix(pair, []byte("&"))) {
+			dst = append(dst, pair...)
+		}
+	}
+	dst = appendPairs(dst, separatorAfter(dst[start:], hasQuery), query, nil)
+	return append(dst, destination[len(head):]...)
+}
+
+// sortedNames appends the names of a query's parameters. The visitor chooses how
+// many lookups there are. Sorted names keep each one logarithmic, and unlike a map
+// they need no decoded copies.
+func sortedNames(names [][]byte, query []byte) [][]byte {
+	for pair := range bytes.SplitSeq(query, []byte("&")) {
 		if len(pair) > 0 {
 			names = append(names, nameOf(pair))
 		}
 	}
 	slices.SortFunc(names, compareNames)
+	return names
+}
 
-	separator := "&"
-	if !hasQuery {
-		separator = "?"
-	} else if len(stored) == 0 || stored[len(stored)-1] == '&' {
-		separator = ""
+func hasName(sorted [][]byte, pair []byte) bool {
+	_, found := slices.BinarySearchFunc(sorted, nameOf(pair), compareNames)
+	return found && len(pair) > 0
+}
+
+func separatorAfter(stored []byte, hasQuery bool) string {
+	switch {
+	case !hasQuery:
+		return "?"
+	case len(stored) == 0 || stored[len(stored)-1] == '&':
+		return ""
 	}
+	return "&"
+}
 
-	dst = append(dst, head...)
+// appendPairs appends the visitor's pairs whose names are not taken.
+func appendPairs(dst []byte, separator string, query []byte, taken [][]byte) []byte {
 	for pair := range bytes.SplitSeq(query, []byte("&")) {
-		if len(pair) == 0 {
-			continue
+		if len(pair) > 0 && !hasName(taken, pair) {
+			dst, separator = appendPair(append(dst, separator...), pair), "&"
 		}
-		if _, taken := slices.BinarySearchFunc(names, nameOf(pair), compareNames); taken {
-			continue
-		}
-		dst = appendPair(append(dst, separator...), pair)
-		separator = "&"
 	}
-	return append(dst, destination[len(head):]...)
+	return dst
 }
 
 func hasWebScheme(destination []byte) bool {

@@ -54,6 +54,56 @@ func TestAppendWithQuery(t *testing.T) {
 	}
 }
 
+func TestAppendWithQueryFirst(t *testing.T) {
+	const site = "https://example.com/"
+	for _, m := range []merge{
+		{site + "?a=1", "", site + "?a=1"},
+		{site + "?a=1", "&", site + "?a=1"},
+		{site + "#f", "a=#", site + "?a=%23#f"},
+		{site + "?red+blue&&x", "a=1", site + "?red+blue&&x&a=1"},
+		{site + "?ref=partner7", "ref=blog", site + "?ref=blog"},
+		{site + "?ref=1&b&%72ef=2#top", "c&ref=3&ref=4", site + "?b&c&ref=3&ref=4#top"},
+		{site + "?b&ref", "%72ef=", site + "?b&%72ef="},
+		{"mailto:bob@example.com?cc=a", "cc=b", "mailto:bob@example.com?cc=a"},
+	} {
+		if got := AppendWithQueryFirst([]byte("&"), []byte(m.destination), []byte(m.query)); string(got) != "&"+m.want {
+			t.Errorf("%q with %q: got %q, want %q", m.destination, m.query, got[1:], m.want)
+		}
+	}
+}
+
+func FuzzAppendWithQueryFirst(f *testing.F) {
+	for _, m := range merges() {
+		f.Add(m.destination, m.query)
+	}
+	f.Fuzz(func(t *testing.T, raw, query string) {
+		destination, err := Rules{}.Clean(raw)
+		if err != nil {
+			return
+		}
+		got := string(AppendWithQueryFirst(nil, []byte(destination), []byte(query)))
+		was, web := Reach(destination)
+		if now, _ := Reach(got); now != was || strings.ContainsFunc(got, outsideVisibleASCII) {
+			t.Fatalf("%q with %q is damaged: %q", destination, query, got)
+		}
+		want, storedErr := parametersOf(destination)
+		visitors, visitorErr := url.ParseQuery(query)
+		if !web || storedErr != nil || visitorErr != nil {
+			return
+		}
+		maps.Copy(want, visitors)
+		if seen, err := parametersOf(got); err != nil || !maps.EqualFunc(seen, want, slices.Equal) {
+			t.Fatalf("%q with %q: the server sees %v, %v; want %v", destination, query, seen, err, want)
+		}
+	})
+}
+
+func parametersOf(destination string) (url.Values, error) {
+	head, _, _ := strings.Cut(destination, "#")
+	_, query, _ := strings.Cut(head, "?")
+	return url.ParseQuery(query)
+}
+
 // numberedPairs returns count distinct names that share a prefix.
 func numberedPairs(prefix string, count int) string {
 	names := make([]string, count)
@@ -118,15 +168,13 @@ func FuzzAppendWithQuery(f *testing.F) {
 		}
 
 		// net/url stands in for the destination's server, where it can read both.
-		_, storedQuery, _ := strings.Cut(head, "?")
-		stored, storedErr := url.ParseQuery(storedQuery)
+		stored, storedErr := parametersOf(destination)
 		want, visitorErr := url.ParseQuery(query)
 		if !web || storedErr != nil || visitorErr != nil {
 			return
 		}
 		maps.Copy(want, stored)
-		_, mergedQuery, _ := strings.Cut(head+added, "?")
-		if seen, err := url.ParseQuery(mergedQuery); err != nil || !maps.EqualFunc(seen, want, slices.Equal) {
+		if seen, err := parametersOf(got); err != nil || !maps.EqualFunc(seen, want, slices.Equal) {
 			t.Fatalf("%q with %q: the server sees %v, %v; want %v", destination, query, seen, err, want)
 		}
 	})
