@@ -30,6 +30,9 @@ type Config struct {
 	APICertFile, APIKeyFile string
 	ACME                    ACME
 
+	// TrustedProxy is the networks and addresses whose word on a client's address counts.
+	TrustedProxy []string
+
 	// Publish, if set, is a folder to keep a copy of the snapshot and the feed in.
 	Publish string
 
