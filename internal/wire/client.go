@@ -125,6 +125,11 @@ func (c *Client) KeyAuthorisation(ctx context.Context, token string) (answer str
 	return answer, err
 }
 
+// Complain puts a visitor's complaint in the review queue, or fails with [ErrFull].
+func (c *Client) Complain(ctx context.Context, complaint Complaint) error {
+	return c.call(ctx, http.MethodPost, PathComplaints, complaint, &struct{}{})
+}
+
 func (c *Client) call(ctx context.Context, method, path string, message, reply any) error {
 	response, err := c.do(ctx, method, path, nil, message)
 	if err != nil {

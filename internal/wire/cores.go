@@ -111,10 +111,17 @@ func (c *Cores) KeyAuthorisation(ctx context.Context, token string) (string, err
 	return onAny(c, func(client *Client) (string, error) { return client.KeyAuthorisation(ctx, token) })
 }
 
+// Complain asks each node in turn until one answers.
+func (c *Cores) Complain(ctx context.Context, complaint Complaint) error {
+	_, err := onAny(c, func(client *Client) (any, error) { return nil, client.Complain(ctx, complaint) })
+	return err
+}
+
 func onAny[T any](c *Cores, call func(*Client) (T, error)) (result T, err error) {
 	turn := c.turn.Load()
 	for i := range uint64(len(c.clients)) {
-		if result, err = call(c.client(turn + i)); err == nil {
+		// The nodes share one queue, so ErrFull from one is the answer of all.
+		if result, err = call(c.client(turn + i)); err == nil || errors.Is(err, ErrFull) {
 			break
 		}
 	}

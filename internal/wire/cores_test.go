@@ -51,3 +51,10 @@ func TestOnlyAFailureLeadsToTheNextNode(t *testing.T) {
 		}
 	}
 }
+
+func TestFullQueueIsNotTakenForAnOutage(t *testing.T) {
+	cores := &Cores{clients: []*Client{dead(), cutOff(t, Point{}, ErrFull), dead()}}
+	if err := cores.Complain(t.Context(), Complaint{Link: 1}); !errors.Is(err, ErrFull) {
+		t.Errorf("got %v", err)
+	}
+}

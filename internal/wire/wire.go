@@ -26,6 +26,7 @@ const (
 	PathSecrets    = "/v1/secrets"     // POST an Edition; newer Secrets, or null, come within a second
 	PathChallenges = "/v1/challenges/" // GET TOKEN: the answer to ACME's HTTP-01, or ""
 	PathReport     = "/v1/report"      // POST a Report; the Reply comes within a second
+	PathComplaints = "/v1/complaints"  // POST a Complaint; the reply is null
 	PathEdges      = "/v1/edges"       // GET, for core nodes only: a Sighting of each edge that reports to this one
 )
 
@@ -36,6 +37,15 @@ func FeedFile(m snapshot.Manifest) string { return strings.TrimSuffix(m.Journal,
 type Point struct {
 	Origin   snapshot.Origin   `json:"origin"`
 	Position snapshot.Position `json:"position"`
+}
+
+// MaxReason is the most bytes that a complaint's reason may have.
+const MaxReason = 500
+
+// Complaint is a visitor's report of a link. It does not say who made it.
+type Complaint struct {
+	Link   uint64 `json:"link"` // never a pointer's ID, but its target's
+	Reason string `json:"reason"`
 }
 
 // Code is an error as it crosses the network.
@@ -50,6 +60,7 @@ const (
 	ErrRetired     Code = "retired"  // the file is not in the manifest any more
 	ErrTrimmed     Code = "trimmed"  // the feed no longer reaches back that far
 	ErrDiverged    Code = "diverged" // the point is not in the core's history
+	ErrFull        Code = "full"     // the review queue has no room for a complaint
 )
 
 func (c Code) Error() string { return string(c) }
