@@ -1,0 +1,136 @@
+package index
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+// change takes a link from one card to another. A nil card is no link.
+type change struct {
+	id       uint64
+	old, new *card
+}
+
+func (c change) slot() uint16 { return uint16(c.id % shelfSize) }
+
+func byID(a, b change) int { return cmp.Compare(a.id, b.id) }
+
+// runs cuts sorted changes wherever id/size differs, and gives that quotient.
+func runs(changes []change, size uint64) iter.Seq2[uint64, []change] {
+	return func(yield func(uint64, []change) bool) {
+		for rest := changes; len(rest) > 0; {
+			number, n := rest[0].id/size, 1
+			for n < len(rest) && rest[n].id/size == number {
+				n++
+			}
+			if !yield(number, rest[:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
+}
+
+// file makes changes of distinct links on their shelves.
+func file(batch *pebble.Batch, changes []change, pageSize int) (err error) {
+	if len(changes) == 0 {
+		return nil
+	}
+	it, err := batch.NewIter(nil)
+	if err != nil {
+		return err
+	}
+	defer closeInto(&err, it)
+	pages := pager{batch: batch, it: it, pageSize: pageSize}
+	slices.SortFunc(changes, byID)
+	for shelf, changes := range runs(changes, shelfSize) {
+		if err := pages.revise(shelf, revisionsOf(changes)); err != nil {
+			return err
+		}
+		if err := widenSpan(batch, shelf, changes); err != nil {
+			return err
+		}
+		for chunk, changes := range runs(changes, chunkSize) {
+			if err := restamp(batch, shelf, int(chunk%(shelfSize/chunkSize)), changes); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// revisionsOf turns the sorted changes of one shelf's links into those of its words.
+func revisionsOf(changes []change) []*revision {
+	var revisions []*revision
+	byWord := make(map[string]*revision, 2*len(changes))
+	of := func(word []byte) *revision {
+		r := byWord[string(word)]
+		if r == nil {
+			r = &revision{word: string(word)}
+			byWord[r.word], revisions = r, append(revisions, r)
+		}
+		return r
+	}
+	for _, c := range changes {
+		if c.old != nil {
+			for word := range c.old.allWords() {
+				r := of(word)
+				r.remove = append(r.remove, c.slot())
+			}
+		}
+		if c.new != nil {
+			for word := range c.new.allWords() {
+				r := of(word)
+				r.add = append(r.add, c.slot())
+			}
+		}
+	}
+	// An edit keeps most of a link's words, and their pages need no rewriting.
+	return slices.DeleteFunc(revisions, func(r *revision) bool { return slices.Equal(r.add, r.remove) })
+}
+
+func widenSpan(batch *pebble.Batch, shelf uint64, changes []change) error {
+	row, err := get(batch, spanKey(shelf))
+	if err != nil {
+		return err
+	}
+	old, err := parseSpan(row)
+	wider := old
+	for _, c := range changes {
+		if c.new != nil {
+			wider = wider.with(c.new.CreatedAt)
+		}
+	}
+	if err != nil || wider == old {
+		return err
+	}
+	return put(batch, spanKey(shelf), wider.encode())
+}
+
+// restamp makes the sorted changes of one chunk in its row of times.
+func restamp(batch *pebble.Batch, shelf uint64, chunk int, changes []change) error {
+	key := timesKey(shelf, chunk)
+	row, err := get(batch, key)
+	if err != nil {
+		return err
+	}
+	old, err := parseStamps(make([]stamp, 0, chunkSize), chunk, row)
+	if err != nil {
+		return err
+	}
+	stamps := make([]stamp, 0, chunkSize)
+	for _, c := range changes {
+		for ; len(old) > 0 && old[0].slot <= c.slot(); old = old[1:] {
+			if old[0].slot != c.slot() {
+				stamps = append(stamps, old[0])
+			}
+		}
+		if c.new != nil {
+			stamps = append(stamps, stamp{c.slot(), c.new.CreatedAt})
+		}
+	}
+	return put(batch, key, appendStamps(row[:0], append(stamps, old...)))
+}

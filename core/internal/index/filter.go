@@ -1,0 +1,81 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+// filter is a query in the dictionary's words. A link must meet every clause.
+type filter []clause
+
+// clause holds for a link with a word that begins with one of these prefixes.
+type clause []string
+
+func newFilter(q Query) filter {
+	var prefixes []string
+	text := card{words: appendWords(nil, appendFolded(nil, q.Text))}
+	for word := range text.allWords() {
+		prefixes = append(prefixes, string(word))
+	}
+	prefixes = append(prefixes, wordsOf(q.Terms)...)
+	// A long prefix tends to be rare, and covers few words.
+	slices.SortFunc(prefixes, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
+	var f filter
+	for _, prefix := range slices.Compact(prefixes) {
+		f = append(f, clause{prefix})
+	}
+	if len(q.AnyOf) > 0 {
+		f = append(f, wordsOf(q.AnyOf))
+	}
+	return f
+}
+
+func wordsOf(terms []Term) []string {
+	words := make([]string, len(terms))
+	for i, term := range terms {
+		words[i] = string(term.appendWord(nil))
+	}
+	return words
+}
+
+func (f filter) admits(c *card) bool {
+	return !slices.ContainsFunc(f, func(cl clause) bool { return !cl.admits(c) })
+}
+
+func (cl clause) admits(c *card) bool {
+	for word := range c.allWords() {
+		for _, prefix := range cl {
+			if len(word) >= len(prefix) && string(word[:len(prefix)]) == prefix {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// match sets slots to those of a shelf that pass the filter; with no clauses that
+// includes the vacant ones. A clause that rules out the shelf moves to the front,
+// since it is likely to rule out the next one too.
+func (f filter) match(ctx context.Context, it *pebble.Iterator, shelf uint64, slots *slotSet) error {
+	slots.fill()
+	for i, cl := range f {
+		var found slotSet
+		for _, prefix := range cl {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			if err := lookUp(it, shelf, prefix, &found); err != nil {
+				return err
+			}
+		}
+		if !slots.intersect(&found) {
+			copy(f[1:], f[:i])
+			f[0] = cl
+			break
+		}
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+package index
+
+import (
+	"bytes"
+	"encoding/binary"
+	"iter"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+// groupSize is how many consecutive IDs share a row of the inbox. A batch writes
+// few rows, and a single create rewrites little.
+const groupSize = 16
+
+// card is a link as the index sees it.
+type card struct {
+	Cursor
+	words []byte // sized fields, in no order and with repeats
+}
+
+func (c *card) allWords() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for f := (fields{rest: c.words}); f.more(); {
+			if word := f.sized(); f.err != nil || !yield(word) {
+				return
+			}
+		}
+	}
+}
+
+// equal takes nil for a link that does not exist.
+func (c *card) equal(d *card) bool {
+	if c == nil || d == nil {
+		return c == d
+	}
+	return c.Cursor == d.Cursor && bytes.Equal(c.words, d.words)
+}
+
+func appendCard(row []byte, c *card) []byte {
+	return appendSized(binary.AppendVarint(append(row, byte(c.ID%groupSize)), c.CreatedAt), c.words)
+}
+
+// parseCards shows visit the cards of a group's row, whose bytes they share.
+func parseCards(group uint64, row []byte, visit func(card)) error {
+	f := fields{rest: row}
+	for f.more() {
+		place, createdAt, words := f.uvarint(), f.varint(), f.sized()
+		if f.err != nil || place >= groupSize {
+			return errDamaged
+		}
+		visit(card{Cursor{createdAt, group*groupSize + place}, words})
+	}
+	return nil
+}
+
+// inbox is the head row: what there is to know of the cards that wait.
+type inbox struct {
+	// round counts the filings. It is in the cards' keys, so that no reader steps
+	// over the tombstones of earlier rounds.
+	round uint64
+	size  int64 // of the cards' rows, in bytes
+}
+
+func (in inbox) encode() []byte {
+	return binary.AppendVarint(binary.AppendUvarint(nil, in.round), in.size)
+}
+
+func parseInbox(row []byte) (inbox, error) {
+	if len(row) == 0 {
+		return inbox{}, nil
+	}
+	f := fields{rest: row}
+	in := inbox{f.uvarint(), f.varint()}
+	return in, f.err
+}
+
+// scan shows visit the rows of cards, in order of ID.
+func (in inbox) scan(it *pebble.Iterator, visit func(group uint64, row []byte) error) error {
+	return scan(it, inboxKey(in.round, 0), inboxKey(in.round+1, 0), func(key, row []byte) error {
+		group, err := lastNumber(key)
+		if err != nil {
+			return err
+		}
+		return visit(group, row)
+	})
+}

@@ -1,0 +1,52 @@
+package index
+
+import "encoding/binary"
+
+// The second byte of a key names its table. Numbers are big-endian, so that keys
+// sort as they do.
+const (
+	keyPrefix = 'w'
+
+	tableSpan  = 'd'
+	tableHead  = 'h'
+	tableInbox = 'i'
+	tableShelf = 's'
+
+	// A shelf's rows lie together, because a search reads them together.
+	partTimes = 't'
+	partWords = 'w'
+)
+
+// lastBound sorts after every word: UTF-8 has no such byte.
+const lastBound = "\xff"
+
+func numberKey(table byte, numbers ...uint64) []byte {
+	key := append(make([]byte, 0, 11+maxWordSize), keyPrefix, table)
+	for _, n := range numbers {
+		key = binary.BigEndian.AppendUint64(key, n)
+	}
+	return key
+}
+
+// lastNumber returns the number that ends a key.
+func lastNumber(key []byte) (uint64, error) {
+	if len(key) < 10 {
+		return 0, errDamaged
+	}
+	return binary.BigEndian.Uint64(key[len(key)-8:]), nil
+}
+
+func headKey() []byte                     { return numberKey(tableHead) }
+func spanKey(shelf uint64) []byte         { return numberKey(tableSpan, shelf) }
+func inboxKey(round, group uint64) []byte { return numberKey(tableInbox, round, group) }
+
+func timesKey(shelf uint64, chunk int) []byte {
+	return append(numberKey(tableShelf, shelf), partTimes, byte(chunk))
+}
+
+// pageKey names a page by its last word, so that one seek finds any word's page.
+func pageKey(shelf uint64, bound string) []byte {
+	return append(append(numberKey(tableShelf, shelf), partWords), bound...)
+}
+
+func pageBound(key []byte) string { return string(key[11:]) }

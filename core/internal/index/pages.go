@@ -1,0 +1,159 @@
+package index
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+// A page is a run of a shelf's dictionary: sized words in order, each followed
+// by its sized postings. Its key holds its last word, or lastBound for the page
+// that takes the words beyond all others.
+
+// lookUp adds to found the slots of all the words that begin with prefix.
+func lookUp(it *pebble.Iterator, shelf uint64, prefix string, found *slotSet) error {
+	return scan(it, pageKey(shelf, prefix), numberKey(tableShelf, shelf+1), func(_, page []byte) error {
+		for f := (fields{rest: page}); f.more(); {
+			word, postings := f.sized(), f.sized()
+			if f.err != nil {
+				return f.err
+			}
+			switch start := word[:min(len(word), len(prefix))]; {
+			case string(start) == prefix:
+				if err := found.addPostings(postings); err != nil {
+					return err
+				}
+			case string(start) > prefix:
+				return errStop
+			}
+		}
+		return nil
+	})
+}
+
+// revision is a change to the slots of one word.
+type revision struct {
+	word        string
+	add, remove []uint16 // remove is sorted
+}
+
+// pager rewrites pages. It reads them as they were when its iterator was opened,
+// so it may revise a shelf only once.
+type pager struct {
+	batch    *pebble.Batch
+	it       *pebble.Iterator
+	pageSize int
+
+	page, postings []byte
+	slots          []uint16
+}
+
+// revise makes revisions of distinct words, and rewrites only their pages.
+func (p *pager) revise(shelf uint64, revisions []*revision) error {
+	slices.SortFunc(revisions, func(a, b *revision) int { return strings.Compare(a.word, b.word) })
+	p.it.SetBounds(pageKey(shelf, ""), numberKey(tableShelf, shelf+1))
+	for len(revisions) > 0 {
+		bound, old, err := p.find(shelf, revisions[0].word)
+		if err != nil {
+			return err
+		}
+		n := 1
+		for n < len(revisions) && revisions[n].word <= bound {
+			n++
+		}
+		if err := p.merge(old, revisions[:n]); err != nil {
+			return err
+		}
+		if err := p.write(shelf, bound); err != nil {
+			return err
+		}
+		revisions = revisions[n:]
+	}
+	return nil
+}
+
+// find returns the page in which a word belongs.
+func (p *pager) find(shelf uint64, word string) (bound string, page []byte, err error) {
+	if !p.it.SeekGE(pageKey(shelf, word)) {
+		return lastBound, nil, p.it.Error()
+	}
+	page, err = p.it.ValueAndErr()
+	return pageBound(p.it.Key()), page, err
+}
+
+// merge sets p.page to the old page as revised, however long that is.
+func (p *pager) merge(old []byte, revisions []*revision) error {
+	p.page = p.page[:0]
+	for _, r := range revisions {
+		before, postings, after, err := cutPage(old, r.word)
+		if err != nil {
+			return err
+		}
+		p.page, old = append(p.page, before...), after
+		if err := p.appendRevised(postings, r); err != nil {
+			return err
+		}
+	}
+	p.page = append(p.page, old...)
+	return nil
+}
+
+// cutPage returns a word's postings, if it has any, and the entries on each side.
+func cutPage(page []byte, word string) (before, postings, after []byte, err error) {
+	for f := (fields{rest: page}); f.more(); {
+		start := len(page) - len(f.rest)
+		switch found, postings := f.sized(), f.sized(); {
+		case f.err != nil:
+			return nil, nil, nil, f.err
+		case string(found) == word:
+			return page[:start], postings, f.rest, nil
+		case string(found) > word:
+			return page[:start], nil, page[start:], nil
+		}
+	}
+	return page, nil, nil, nil
+}
+
+// appendRevised appends a word's entry to p.page, unless no link has it any more.
+func (p *pager) appendRevised(postings []byte, r *revision) error {
+	p.slots = p.slots[:0]
+	err := parsePostings(postings, func(slot uint16) {
+		if _, removed := slices.BinarySearch(r.remove, slot); !removed {
+			p.slots = append(p.slots, slot)
+		}
+	})
+	if p.slots = append(p.slots, r.add...); err != nil || len(p.slots) == 0 {
+		return err
+	}
+	slices.Sort(p.slots)
+	p.postings = appendPostings(p.postings[:0], slices.Compact(p.slots))
+	p.page = appendSized(appendSized(p.page, r.word), p.postings)
+	return nil
+}
+
+// write stores p.page in place of the page with a bound. It cuts off pages of
+// pageSize while as much again is left, so that a split leaves no scrap.
+func (p *pager) write(shelf uint64, bound string) error {
+	var last []byte
+	page := p.page
+	for f := (fields{rest: page}); f.more(); {
+		if last, _ = f.sized(), f.sized(); f.err != nil {
+			return f.err
+		}
+		if size := len(page) - len(f.rest); size >= p.pageSize && len(f.rest) >= p.pageSize {
+			if err := p.batch.Set(pageKey(shelf, string(last)), page[:size], nil); err != nil {
+				return err
+			}
+			page = f.rest
+		}
+	}
+	// A word that is gone must not live on in a key.
+	if len(page) > 0 && bound != lastBound && bound != string(last) {
+		if err := p.batch.Delete(pageKey(shelf, bound), nil); err != nil {
+			return err
+		}
+		bound = string(last)
+	}
+	return put(p.batch, pageKey(shelf, bound), page)
+}

@@ -1,0 +1,61 @@
+package index
+
+import (
+	"encoding/binary"
+	"math"
+)
+
+// chunkSize is how many consecutive slots share a row of times.
+const chunkSize = 512
+
+// stamp says that a slot holds a link, and when it was created.
+type stamp struct {
+	slot uint16
+	time int64
+}
+
+// appendStamps encodes the stamps of one chunk, which are sorted by slot.
+func appendStamps(row []byte, stamps []stamp) []byte {
+	next, previous := uint16(0), int64(0)
+	for _, s := range stamps {
+		place := s.slot % chunkSize
+		row = binary.AppendVarint(binary.AppendUvarint(row, uint64(place-next)), s.time-previous)
+		next, previous = place+1, s.time
+	}
+	return row
+}
+
+// parseStamps appends the stamps in a chunk's row.
+func parseStamps(stamps []stamp, chunk int, row []byte) ([]stamp, error) {
+	time := int64(0)
+	for f, next := (fields{rest: row}), uint64(0); f.more(); next++ {
+		gap, step := f.uvarint(), f.varint()
+		if f.err != nil || gap >= chunkSize-next {
+			return nil, errDamaged
+		}
+		next, time = next+gap, time+step
+		stamps = append(stamps, stamp{uint16(chunk*chunkSize) + uint16(next), time})
+	}
+	return stamps, nil
+}
+
+// span covers the times of a shelf's links. A delete does not narrow it, which
+// can only make a search open the shelf early.
+type span struct{ oldest, newest int64 }
+
+func emptySpan() span { return span{math.MaxInt64, math.MinInt64} }
+
+func (s span) with(time int64) span { return span{min(s.oldest, time), max(s.newest, time)} }
+
+func (s span) encode() []byte {
+	return binary.AppendVarint(binary.AppendVarint(nil, s.oldest), s.newest)
+}
+
+func parseSpan(row []byte) (span, error) {
+	if len(row) == 0 {
+		return emptySpan(), nil
+	}
+	f := fields{rest: row}
+	s := span{f.varint(), f.varint()}
+	return s, f.err
+}

@@ -1,0 +1,131 @@
+package index
+
+import (
+	"bytes"
+	"slices"
+	"unicode"
+	"unicode/utf8"
+)
+
+// These limits are part of the stored format: a link's words are found again, to
+// be removed, by reading its texts again.
+const (
+	maxTextWords = 128 // so that a long URL leaves room for the title and tags
+	maxLinkWords = 512
+	maxWordSize  = 24 // bytes kept in the dictionary; Matcher compares whole words
+)
+
+// Matcher returns the test of whether a link's texts match a query's text: each
+// word of the query must begin some word of the texts.
+//
+// A word is a run of letters and digits, with their marks. Case and compatibility
+// forms are ignored, accents are not, and percent escapes and punycode are
+// decoded. In scripts that are written without spaces, and among emoji, a word
+// may begin at any character, and each counts towards the limits that Entry
+// gives. A query counts as one text. If it has no words, it matches every link.
+func Matcher(text string) func(texts []string) bool {
+	var needles [][]byte
+	for word := range bytes.FieldsSeq(appendFolded(nil, text)) {
+		if !isUnspaced(word) {
+			word = append([]byte{' '}, word...)
+		}
+		needles = append(needles, word)
+	}
+	return func(texts []string) bool {
+		if len(needles) == 0 {
+			return true
+		}
+		folded := appendFolded(make([]byte, 0, 256), texts...)
+		return !slices.ContainsFunc(needles, func(needle []byte) bool { return !bytes.Contains(folded, needle) })
+	}
+}
+
+// class is the part that a character plays in words.
+type class int
+
+const (
+	separator class = iota
+	spaced          // a letter or digit of a script that separates its words
+	unspaced        // a character at which a word may begin, wherever it stands
+	mark            // belongs to the character before it
+	ignored
+)
+
+// classify also folds the character's case.
+func classify(r rune) (rune, class) {
+	if r < utf8.RuneSelf {
+		if isASCIIAlphanumeric(r) {
+			return r | 0x20, spaced // digits have this bit already
+		}
+		return r, separator
+	}
+	switch r = unicode.ToLower(unicode.ToUpper(r)); {
+	case unicode.Is(unicode.Variation_Selector, r):
+		return r, ignored
+	case unicode.IsMark(r):
+		return r, mark
+	case unicode.Is(unicode.So, r) && r != utf8.RuneError:
+		return r, unspaced
+	case !unicode.IsLetter(r) && !unicode.IsNumber(r):
+		return r, separator
+	case r == 'ー', // lengthens a kana, but Unicode gives it no script
+		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar):
+		return r, unspaced
+	}
+	return r, spaced
+}
+
+func isUnspaced(word []byte) bool {
+	first, _ := utf8.DecodeRune(word)
+	_, c := classify(first)
+	return c == unspaced
+}
+
+// appendFolded appends the words of texts that are within the limits, each after
+// a space.
+func appendFolded(b []byte, texts ...string) []byte {
+	words := 0
+	for _, text := range texts {
+		limit, current := min(words+maxTextWords, maxLinkWords), separator
+		for _, r := range readable(text) {
+			r, c := classify(r)
+			if c == mark {
+				c = current
+			}
+			if c == ignored {
+				continue
+			}
+			if c == unspaced || c == spaced && current != spaced {
+				if words == limit {
+					break
+				}
+				words++
+				if c != current {
+					b = append(b, ' ')
+				}
+			}
+			if current = c; c != separator {
+				b = utf8.AppendRune(b, r)
+			}
+		}
+	}
+	return b
+}
+
+// appendWords appends, as sized fields, the dictionary's words for the output of
+// appendFolded. A run without spaces gives each character joined to the next.
+// If a query matches a link, each of its words begins one of the link's.
+func appendWords(b, folded []byte) []byte {
+	for word := range bytes.FieldsSeq(folded) {
+		if !isUnspaced(word) {
+			b = appendSized(b, word[:min(len(word), maxWordSize)])
+			continue
+		}
+		for len(word) > 0 {
+			_, first := utf8.DecodeRune(word)
+			_, second := utf8.DecodeRune(word[first:])
+			b, word = appendSized(b, word[:first+second]), word[first:]
+		}
+	}
+	return b
+}

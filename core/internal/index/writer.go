@@ -1,0 +1,154 @@
+package index
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+// Readers depend on neither of these sizes.
+const (
+	// A larger inbox rewrites shelves less often, but makes every search read
+	// more and the batch that files it wait longer.
+	defaultInboxSize = 1 << 20
+	defaultPageSize  = 2 << 10
+)
+
+// Writer keeps the index in step with the links that one batch changes.
+type Writer struct {
+	batch     *pebble.Batch
+	inboxSize int64
+	pageSize  int
+
+	changes       []change
+	folded, words []byte // reused from card to card
+}
+
+// NewWriter returns a Writer for an indexed batch. The batch must commit before
+// the next one is flushed.
+func NewWriter(batch *pebble.Batch) *Writer {
+	return &Writer{batch: batch, inboxSize: defaultInboxSize, pageSize: defaultPageSize}
+}
+
+// Update records a change of one link: old is nil for a create and next is nil
+// for a delete. old must be the entry that the index was last given for the
+// link. Update keeps neither.
+func (w *Writer) Update(old, next *Entry) {
+	if old != nil {
+		w.changes = append(w.changes, change{id: old.ID, old: w.cardOf(old)})
+	}
+	if next != nil {
+		w.changes = append(w.changes, change{id: next.ID, new: w.cardOf(next)})
+	}
+}
+
+func (w *Writer) cardOf(e *Entry) *card {
+	w.folded = appendFolded(w.folded[:0], e.Texts...)
+	w.words = appendWords(w.words[:0], w.folded)
+	for _, term := range e.Terms {
+		w.words = term.appendWord(append(w.words, termSize))
+	}
+	return &card{Cursor{e.CreatedAt, e.ID}, slices.Clone(w.words)}
+}
+
+// Flush writes the updates to the batch. After an error the batch must not commit.
+func (w *Writer) Flush() error {
+	changes := netChanges(w.changes)
+	if w.changes = nil; len(changes) == 0 {
+		return nil
+	}
+	if err := w.write(changes); err != nil {
+		return fmt.Errorf("update the search index: %w", err)
+	}
+	return nil
+}
+
+// netChanges leaves one change for each link that ends up different, by ID.
+func netChanges(changes []change) []change {
+	slices.SortStableFunc(changes, byID)
+	net := changes[:0]
+	for id, steps := range runs(changes, 1) {
+		if c := (change{id, steps[0].old, steps[len(steps)-1].new}); !c.old.equal(c.new) {
+			net = append(net, c)
+		}
+	}
+	return net
+}
+
+func (w *Writer) write(changes []change) error {
+	row, err := get(w.batch, headKey())
+	if err != nil {
+		return err
+	}
+	in, err := parseInbox(row)
+	if err != nil {
+		return err
+	}
+	var toFile []change
+	for group, changes := range runs(changes, groupSize) {
+		shelved, err := w.post(&in, group, changes)
+		if err != nil {
+			return err
+		}
+		toFile = append(toFile, shelved...)
+	}
+	if in.size >= w.inboxSize {
+		waiting, err := w.empty(&in)
+		if err != nil {
+			return err
+		}
+		toFile = append(toFile, waiting...)
+	}
+	if err := file(w.batch, toFile, w.pageSize); err != nil {
+		return err
+	}
+	return put(w.batch, headKey(), in.encode())
+}
+
+// post makes one group's changes in the inbox, and returns those that it could
+// not make because the link is on its shelf.
+func (w *Writer) post(in *inbox, group uint64, changes []change) (shelved []change, err error) {
+	key := inboxKey(in.round, group)
+	old, err := get(w.batch, key)
+	if err != nil {
+		return nil, err
+	}
+	var cards [groupSize]*card
+	if err := parseCards(group, old, func(c card) { cards[c.ID%groupSize] = &c }); err != nil {
+		return nil, err
+	}
+	for _, c := range changes {
+		if place := c.id % groupSize; c.old == nil || cards[place] != nil {
+			cards[place] = c.new
+		} else {
+			shelved = append(shelved, c)
+		}
+	}
+	if len(shelved) == len(changes) {
+		return shelved, nil
+	}
+	w.words = w.words[:0]
+	for _, c := range cards {
+		if c != nil {
+			w.words = appendCard(w.words, c)
+		}
+	}
+	in.size += int64(len(w.words) - len(old))
+	return shelved, put(w.batch, key, w.words)
+}
+
+// empty takes every card out of the inbox, and starts the next round.
+func (w *Writer) empty(in *inbox) (waiting []change, err error) {
+	it, err := w.batch.NewIter(nil)
+	if err != nil {
+		return nil, err
+	}
+	err = in.scan(it, func(group uint64, row []byte) error {
+		err := parseCards(group, slices.Clone(row), func(c card) { waiting = append(waiting, change{id: c.ID, new: &c}) })
+		return errors.Join(err, w.batch.Delete(inboxKey(in.round, group), nil))
+	})
+	*in = inbox{round: in.round + 1}
+	return waiting, errors.Join(err, it.Close())
+}
