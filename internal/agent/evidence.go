@@ -53,9 +53,9 @@ func (e *evidence) has(anyOf clue) bool { return e.clues&anyOf != 0 }
 // is a run of ASCII letters, so that versions and punctuation do not matter.
 func gather(header string) evidence {
 	var (
-		e      evidence
-		buffer [maxHeader]byte
-		depth  int // of parentheses
+		e     evidence
+		lower [maxHeader]byte
+		depth int // of parentheses
 		// From "Android" to the end of its parentheses stands the model, which a
 		// maker may call anything: "edge 40", "Robot", "Windows Tab".
 		inModel bool
@@ -72,11 +72,11 @@ func gather(header string) evidence {
 			i++
 			continue
 		}
-		word := buffer[:0]
+		start := i
 		for ; i < len(header) && isLetter(header[i]); i++ {
-			word = append(word, header[i]|lowerCase)
+			lower[i] = header[i] | lowerCase
 		}
-		clues := e.weigh(word, inModel)
+		clues := e.weigh(lower[start:i], inModel)
 		inModel = inModel || depth > 0 && clues&saysAndroid != 0
 	}
 	return e
@@ -88,11 +88,12 @@ func (e *evidence) weigh(word []byte, inModel bool) clue {
 		return 0
 	}
 	clues := cluesOf(word)
-	if inModel {
+	switch name, rank := nameOf(word); {
+	case inModel:
 		clues &^= saysWindows
-	} else if name, rank := nameOf(word); rank > e.rank {
+	case rank > e.rank:
 		e.name, e.rank = name, rank
-	} else if clues == 0 && rank == rankNone && namesJob(word) {
+	case clues == 0 && rank == rankNone && namesJob(word):
 		clues = saysProgram
 	}
 	e.clues |= clues

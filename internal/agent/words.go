@@ -1,7 +1,5 @@
 package agent
 
-import "bytes"
-
 // The vocabulary is written as switches, which compile to a search by length
 // and then by bytes, and need neither setting up nor hashing.
 
@@ -54,31 +52,43 @@ func cluesOf(word []byte) clue {
 	case "http", "https", "www", "mailto": // where to complain
 		return saysProgram
 	case "headlesschrome", "phantomjs", "jsdom", "selenium", "playwright", "puppeteer", "lighthouse", "wkhtmltopdf",
-		"pingdomtms", "gtmetrix", "ptst", "statuscake", "googleother": // programs that drive a real browser
+		"pingdomtms", "gtmetrix", "ptst", "statuscake", "synthetics", "googleother": // programs that drive a real browser
 		return saysProgram
 	}
 	return 0
 }
 
-// namesJob reports whether a word ends in what a program does.
+// namesJob reports whether a word ends in what a program does. Most words are
+// dismissed by their last letter.
 func namesJob(word []byte) bool {
-	endsIn := func(jobs ...string) bool {
-		for _, job := range jobs {
-			if bytes.HasSuffix(word, []byte(job)) {
-				return true
-			}
-		}
-		return false
-	}
 	switch word[len(word)-1] {
+	case 'l':
+		return endsIn(word, "powershell", "inspectiontool", "crawl")
+	case 'n':
+		return endsIn(word, "favicon", "scan")
+	case 'p':
+		return endsIn(word, "http")
 	case 'r':
-		return endsIn("crawler", "spider", "scraper", "fetcher", "scanner", "checker", "monitor", "validator",
+		return endsIn(word, "crawler", "spider", "scraper", "fetcher", "scanner", "checker", "monitor", "validator",
 			"archiver", "indexer", "downloader", "renderer", "prerender")
 	case 't':
 		// Cubot makes phones, and apps repeat the maker outside the model.
-		return endsIn("bot", "externalhit", "httpclient", "snippet") && string(word) != "cubot"
+		return endsIn(word, "bot", "externalhit", "httpclient", "snippet") && string(word) != "cubot"
+	case 'w':
+		return endsIn(word, "preview")
+	case 'y':
+		return endsIn(word, "proxy")
 	}
-	return endsIn("preview", "proxy", "synthetics", "http", "powershell", "inspectiontool")
+	return false
+}
+
+func endsIn(word []byte, endings ...string) bool {
+	for _, ending := range endings {
+		if start := len(word) - len(ending); start >= 0 && string(word[start:]) == ending {
+			return true
+		}
+	}
+	return false
 }
 
 func nameOf(word []byte) (string, rank) {
