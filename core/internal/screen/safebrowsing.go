@@ -1,0 +1,107 @@
+package screen
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"time"
+)
+
+const (
+	safeBrowsingBase = "https://safebrowsing.googleapis.com/"
+	safeBrowsingPath = "v5/urls:search"
+	// maxBatch is the most URLs that the method takes.
+	maxBatch = 50
+)
+
+// safeBrowsing checks pages with urls.search of Safe Browsing v5.
+type safeBrowsing struct {
+	search *method
+	recent cache
+}
+
+// A question is a page, and the place for its verdict.
+type question struct {
+	page    string
+	verdict *Verdict
+}
+
+func newSafeBrowsing(base, key string) (*safeBrowsing, error) {
+	search, err := newMethod(cmp.Or(base, safeBrowsingBase), safeBrowsingPath, key)
+	return &safeBrowsing{search: search}, err
+}
+
+func (s *safeBrowsing) check(ctx context.Context, pages []string) []Verdict {
+	verdicts := make([]Verdict, len(pages))
+	var open []question
+	for i, page := range pages {
+		var known bool
+		if verdicts[i].Threats, known = s.recent.get(page, time.Now()); !known {
+			open = append(open, question{page: page, verdict: &verdicts[i]})
+		}
+	}
+	batches := batchesOf(open)
+	r := &round{method: s.search}
+	r.requests.each(ctx, len(batches), func(i int) { s.settle(ctx, r, batches[i]) })
+	return verdicts
+}
+
+func batchesOf(questions []question) (batches [][]question) {
+	size := 0
+	for _, q := range questions {
+		cost := len("&urls=") + encodedSize(q.page)
+		if len(batches) == 0 || len(batches[len(batches)-1]) == maxBatch || size+cost > maxQuery {
+			batches, size = append(batches, nil), 0
+		}
+		last := &batches[len(batches)-1]
+		*last, size = append(*last, q), size+cost
+	}
+	return batches
+}
+
+// settle gives every question of a batch its verdict.
+//
+// A match may name a parent domain or folder in Google's canonical spelling, and
+// does not say which page led to it. A guess that differed from Google's rules
+// would lose a threat. So the pages that no match names are asked about again, in
+// halves, until a reply is empty or is about one page.
+func (s *safeBrowsing) settle(ctx context.Context, r *round, batch []question) {
+	if len(batch) == 0 {
+		return
+	}
+	result, err := searchURLs(ctx, r, batch)
+	if err != nil {
+		for _, q := range batch {
+			q.verdict.Err = fmt.Errorf("asking Safe Browsing: %w", err)
+		}
+		return
+	}
+	all, expiry := result.allTypes(), time.Now().Add(result.lifetime)
+	var open []question
+	for _, q := range batch {
+		threats := all
+		if len(all) > 0 && len(batch) > 1 {
+			if threats = result.typesOf(q.page); len(threats) == 0 {
+				open = append(open, q)
+				continue
+			}
+		}
+		q.verdict.Threats = threats
+		s.recent.put(q.page, threats, expiry)
+	}
+	s.settle(ctx, r, open[:len(open)/2])
+	s.settle(ctx, r, open[len(open)/2:])
+}
+
+func searchURLs(ctx context.Context, r *round, batch []question) (searchResult, error) {
+	query := url.Values{}
+	for _, q := range batch {
+		query.Add("urls", q.page)
+	}
+	answer, err := r.get(ctx, query)
+	if err != nil {
+		return searchResult{}, err
+	}
+	return parseSafeBrowsing(answer)
+}
