@@ -14,6 +14,7 @@ const maxEntries = 20_000_000
 
 // Reasons to refuse a file.
 var (
+	errBlank      = errors.New(`is empty; for a list with no entries, write a line that starts with "#"`)
 	errUnreadable = errors.New("holds no entry that can be read")
 	errTooMany    = errors.New("holds too many entries")
 )
@@ -29,8 +30,9 @@ var (
 // as in a hosts file. "#" starts a comment.
 //
 // Published lists are rarely spotless, so a bad line is skipped and counted. A
-// file with bad lines and no entry is refused, since it is likely to be an error
-// page saved in the list's place. One with neither is an empty list.
+// file that is blank, or has bad lines and no entry, is refused: that is what a
+// failed download leaves, and it must not unblock everything. A file of comments
+// is an empty list.
 func Load(path string) (*List, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -49,6 +51,7 @@ func read(r io.Reader, limit int) (*List, error) {
 		hashes   []uint64
 		skipped  int
 		firstBad string
+		blank    = true
 	)
 	lines := newLineReader(r)
 	for number := 1; ; number++ {
@@ -59,6 +62,7 @@ func read(r io.Reader, limit int) (*List, error) {
 		if err != nil {
 			return nil, err
 		}
+		blank = blank && strings.TrimSpace(line) == ""
 		var bad error
 		if hashes, bad = appendLine(hashes, line); bad != nil {
 			if skipped++; skipped == 1 {
@@ -68,6 +72,9 @@ func read(r io.Reader, limit int) (*List, error) {
 		if len(hashes) > limit {
 			return nil, fmt.Errorf("%w: line %d passes the limit of %d", errTooMany, number, limit)
 		}
+	}
+	if blank {
+		return nil, errBlank
 	}
 	if len(hashes) == 0 && skipped > 0 {
 		return nil, fmt.Errorf("%w: %s", errUnreadable, firstBad)

@@ -102,7 +102,7 @@ func TestBadLinesAreSkipped(t *testing.T) {
 }
 
 func TestEmptyLists(t *testing.T) {
-	for _, list := range []*List{nil, mustLoad(t, ""), mustLoad(t, "# none yet\n127.0.0.1 localhost\n")} {
+	for _, list := range []*List{nil, mustLoad(t, "#"), mustLoad(t, "# none yet\n127.0.0.1 localhost\n")} {
 		_, matched := list.Match("localhost")
 		if skipped, _ := list.Skipped(); matched || list.Len() != 0 || list.Digest() != "" || skipped != 0 {
 			t.Errorf("%+v is not empty", list)
@@ -113,6 +113,11 @@ func TestEmptyLists(t *testing.T) {
 func TestRefusedFiles(t *testing.T) {
 	for _, content := range []string{"<html>\n<h1>404 Not Found</h1>\n", "\x1f\x8b\x08\x00", "Forbidden"} {
 		if list, err := Load(write(t, content)); list != nil || !errors.Is(err, errUnreadable) {
+			t.Errorf("%q: %v", content, err)
+		}
+	}
+	for _, content := range []string{"", "\ufeff \r\n"} {
+		if _, err := Load(write(t, content)); !errors.Is(err, errBlank) {
 			t.Errorf("%q: %v", content, err)
 		}
 	}
