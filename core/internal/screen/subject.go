@@ -47,10 +47,11 @@ func pageOf(cleaned string) string {
 	}
 	// Padding must not be a way to make the check fail. A listed host or folder
 	// still matches a URL that has lost its query and its last segments.
-	for !fits(page) && len(page) > len(origin)+1 {
-		page = page[:strings.LastIndexByte(page[:min(len(page)-1, maxQuery)], '/')+1]
+	if fits(page) {
+		return page
 	}
-	return page
+	head := page[:maxQuery/len("%XX")] // longer than any origin
+	return head[:strings.LastIndexByte(head, '/')+1]
 }
 
 func fits(page string) bool { return encodedSize(page) <= maxQuery }
