@@ -51,7 +51,9 @@ func NewDNS(tb testing.TB) *DNS {
 		if err := server.Shutdown(); err != nil {
 			tb.Error(err)
 		}
-		<-stopped
+		if err := <-stopped; err != nil {
+			tb.Error(err)
+		}
 	})
 	return d
 }
