@@ -84,5 +84,5 @@ func decodePunycode(text string) string {
 }
 
 func isASCIIAlphanumeric(r rune) bool {
-	return 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || 'A' <= r && r <= 'Z'
+	return 'a' <= r|lowerCase && r|lowerCase <= 'z' || '0' <= r && r <= '9'
 }

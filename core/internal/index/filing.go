@@ -62,36 +62,6 @@ func file(batch *pebble.Batch, changes []change, pageSize int) (err error) {
 	return nil
 }
 
-// revisionsOf turns the sorted changes of one shelf's links into those of its words.
-func revisionsOf(changes []change) []*revision {
-	var revisions []*revision
-	byWord := make(map[string]*revision, 2*len(changes))
-	of := func(word []byte) *revision {
-		r := byWord[string(word)]
-		if r == nil {
-			r = &revision{word: string(word)}
-			byWord[r.word], revisions = r, append(revisions, r)
-		}
-		return r
-	}
-	for _, c := range changes {
-		if c.old != nil {
-			for word := range c.old.allWords() {
-				r := of(word)
-				r.remove = append(r.remove, c.slot())
-			}
-		}
-		if c.new != nil {
-			for word := range c.new.allWords() {
-				r := of(word)
-				r.add = append(r.add, c.slot())
-			}
-		}
-	}
-	// An edit keeps most of a link's words, and their pages need no rewriting.
-	return slices.DeleteFunc(revisions, func(r *revision) bool { return slices.Equal(r.add, r.remove) })
-}
-
 func widenSpan(batch *pebble.Batch, shelf uint64, changes []change) error {
 	row, err := get(batch, spanKey(shelf))
 	if err != nil {

@@ -21,8 +21,8 @@ type tester interface {
 }
 
 func must(t tester, err error) {
-	t.Helper()
 	if err != nil {
+		t.Helper()
 		t.Fatalf("%v", err)
 	}
 }

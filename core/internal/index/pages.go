@@ -1,9 +1,6 @@
 package index
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/cockroachdb/pebble/v2"
 )
 
@@ -32,12 +29,6 @@ func lookUp(it *pebble.Iterator, shelf uint64, prefix string, found *slotSet) er
 	})
 }
 
-// revision is a change to the slots of one word.
-type revision struct {
-	word        string
-	add, remove []uint16 // remove is sorted
-}
-
 // pager rewrites pages. It reads them as they were when its iterator was opened,
 // so it may revise a shelf only once.
 type pager struct {
@@ -45,13 +36,12 @@ type pager struct {
 	it       *pebble.Iterator
 	pageSize int
 
-	page, postings []byte
-	slots          []uint16
+	page, postings  []byte
+	oldSlots, slots []uint16
 }
 
-// revise makes revisions of distinct words, and rewrites only their pages.
-func (p *pager) revise(shelf uint64, revisions []*revision) error {
-	slices.SortFunc(revisions, func(a, b *revision) int { return strings.Compare(a.word, b.word) })
+// revise makes revisions, which are sorted by word, and rewrites only their pages.
+func (p *pager) revise(shelf uint64, revisions []revision) error {
 	p.it.SetBounds(pageKey(shelf, ""), numberKey(tableShelf, shelf+1))
 	for len(revisions) > 0 {
 		bound, old, err := p.find(shelf, revisions[0].word)
@@ -83,7 +73,7 @@ func (p *pager) find(shelf uint64, word string) (bound string, page []byte, err 
 }
 
 // merge sets p.page to the old page as revised, however long that is.
-func (p *pager) merge(old []byte, revisions []*revision) error {
+func (p *pager) merge(old []byte, revisions []revision) error {
 	p.page = p.page[:0]
 	for _, r := range revisions {
 		before, postings, after, err := cutPage(old, r.word)
@@ -116,19 +106,14 @@ func cutPage(page []byte, word string) (before, postings, after []byte, err erro
 }
 
 // appendRevised appends a word's entry to p.page, unless no link has it any more.
-func (p *pager) appendRevised(postings []byte, r *revision) error {
-	p.slots = p.slots[:0]
-	err := parsePostings(postings, func(slot uint16) {
-		if _, removed := slices.BinarySearch(r.remove, slot); !removed {
-			p.slots = append(p.slots, slot)
-		}
-	})
-	if p.slots = append(p.slots, r.add...); err != nil || len(p.slots) == 0 {
+func (p *pager) appendRevised(postings []byte, r revision) (err error) {
+	if p.oldSlots, err = parsePostings(p.oldSlots[:0], postings); err != nil {
 		return err
 	}
-	slices.Sort(p.slots)
-	p.postings = appendPostings(p.postings[:0], slices.Compact(p.slots))
-	p.page = appendSized(appendSized(p.page, r.word), p.postings)
+	if p.slots = r.apply(p.slots[:0], p.oldSlots); len(p.slots) > 0 {
+		p.postings = appendPostings(p.postings[:0], p.slots)
+		p.page = appendSized(appendSized(p.page, r.word), p.postings)
+	}
 	return nil
 }
 

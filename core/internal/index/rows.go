@@ -79,13 +79,14 @@ func (f *fields) varint() int64 {
 }
 
 func (f *fields) sized() []byte {
-	size := f.uvarint()
-	if size > uint64(len(f.rest)) {
+	size, start := binary.Uvarint(f.rest)
+	if start <= 0 || size > uint64(len(f.rest)-start) {
 		f.fail()
 		return nil
 	}
-	field := f.rest[:size:size]
-	f.rest = f.rest[size:]
+	end := start + int(size)
+	field := f.rest[start:end:end]
+	f.rest = f.rest[end:]
 	return field
 }
 

@@ -30,25 +30,25 @@ func appendPostings(b []byte, slots []uint16) []byte {
 	return b
 }
 
-// parsePostings shows visit the slots in order.
-func parsePostings(postings []byte, visit func(slot uint16)) error {
+// parsePostings appends the slots in order.
+func parsePostings(slots []uint16, postings []byte) ([]uint16, error) {
 	if len(postings) == bitmapSize {
 		for i := 0; i < bitmapSize; i += 8 {
 			for rest := binary.LittleEndian.Uint64(postings[i:]); rest != 0; rest &= rest - 1 {
-				visit(uint16(8*i + bits.TrailingZeros64(rest)))
+				slots = append(slots, uint16(8*i+bits.TrailingZeros64(rest)))
 			}
 		}
-		return nil
+		return slots, nil
 	}
-	for f, next := (fields{rest: postings}), uint64(0); f.more(); next++ {
-		gap := f.uvarint()
-		if f.err != nil || gap >= shelfSize-next {
-			return errDamaged
+	for next := uint64(0); len(postings) > 0; next++ {
+		gap, size := binary.Uvarint(postings)
+		if size <= 0 || gap >= shelfSize-next {
+			return nil, errDamaged
 		}
 		next += gap
-		visit(uint16(next))
+		slots, postings = append(slots, uint16(next)), postings[size:]
 	}
-	return nil
+	return slots, nil
 }
 
 // slotSet is a set of one shelf's slots.
@@ -56,16 +56,18 @@ type slotSet [shelfSize / 64]uint64
 
 func (s *slotSet) has(slot uint16) bool { return s[slot/64]&(1<<(slot%64)) != 0 }
 
-func (s *slotSet) add(slot uint16) { s[slot/64] |= 1 << (slot % 64) }
-
 func (s *slotSet) addPostings(postings []byte) error {
-	if len(postings) != bitmapSize {
-		return parsePostings(postings, s.add)
+	if len(postings) == bitmapSize {
+		for i := range s {
+			s[i] |= binary.LittleEndian.Uint64(postings[8*i:])
+		}
+		return nil
 	}
-	for i := range s {
-		s[i] |= binary.LittleEndian.Uint64(postings[8*i:])
+	slots, err := parsePostings(make([]uint16, 0, 64), postings)
+	for _, slot := range slots {
+		s[slot/64] |= 1 << (slot % 64)
 	}
-	return nil
+	return err
 }
 
 func (s *slotSet) fill() {

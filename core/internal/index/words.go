@@ -3,6 +3,7 @@ package index
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -51,11 +52,14 @@ const (
 	ignored
 )
 
+// lowerCase is the bit that makes an ASCII letter small. Digits have it already.
+const lowerCase = 0x20
+
 // classify also folds the character's case.
 func classify(r rune) (rune, class) {
 	if r < utf8.RuneSelf {
 		if isASCIIAlphanumeric(r) {
-			return r | 0x20, spaced // digits have this bit already
+			return r | lowerCase, spaced
 		}
 		return r, separator
 	}
@@ -84,40 +88,78 @@ func isUnspaced(word []byte) bool {
 // appendFolded appends the words of texts that are within the limits, each after
 // a space.
 func appendFolded(b []byte, texts ...string) []byte {
-	words := 0
+	left := maxLinkWords
 	for _, text := range texts {
-		limit, current := min(words+maxTextWords, maxLinkWords), separator
-		for _, r := range readable(text) {
-			r, c := classify(r)
-			if c == mark {
-				c = current
-			}
-			if c == ignored {
-				continue
-			}
-			if c == unspaced || c == spaced && current != spaced {
-				if words == limit {
-					break
-				}
-				words++
-				if c != current {
-					b = append(b, ' ')
-				}
-			}
-			if current = c; c != separator {
-				b = utf8.AppendRune(b, r)
-			}
+		limit := min(left, maxTextWords)
+		folded, words, ok := foldPlain(b, text)
+		if !ok || words > limit {
+			folded, words = fold(b, readable(text), limit)
 		}
+		b, left = folded, left-words
 	}
 	return b
+}
+
+// fold appends up to limit words, and counts them.
+func fold(b []byte, text string, limit int) (folded []byte, words int) {
+	current := separator
+	for _, r := range text {
+		r, c := classify(r)
+		if c == mark {
+			c = current
+		}
+		if c == ignored {
+			continue
+		}
+		if c == unspaced || c == spaced && current != spaced {
+			if words == limit {
+				break
+			}
+			words++
+			if c != current {
+				b = append(b, ' ')
+			}
+		}
+		if current = c; c != separator {
+			b = utf8.AppendRune(b, r)
+		}
+	}
+	return b, words
+}
+
+// foldPlain is a quicker fold for most URLs: ASCII with nothing to decode.
+func foldPlain(b []byte, text string) (folded []byte, words int, ok bool) {
+	if strings.Contains(text, punycodePrefix) {
+		return nil, 0, false
+	}
+	inWord := false
+	for _, c := range []byte(text) {
+		switch {
+		case isASCIIAlphanumeric(rune(c)):
+			if !inWord {
+				b, words = append(b, ' '), words+1
+			}
+			b, inWord = append(b, c|lowerCase), true
+		case c == '%' || c >= utf8.RuneSelf:
+			return nil, 0, false
+		default:
+			inWord = false
+		}
+	}
+	return b, words, true
 }
 
 // appendWords appends, as sized fields, the dictionary's words for the output of
 // appendFolded. A run without spaces gives each character joined to the next.
 // If a query matches a link, each of its words begins one of the link's.
 func appendWords(b, folded []byte) []byte {
-	for word := range bytes.FieldsSeq(folded) {
-		if !isUnspaced(word) {
+	for len(folded) > 0 {
+		word := folded[1:]
+		if end := bytes.IndexByte(word, ' '); end >= 0 {
+			word = word[:end]
+		}
+		folded = folded[1+len(word):]
+		if word[0] < utf8.RuneSelf || !isUnspaced(word) {
 			b = appendSized(b, word[:min(len(word), maxWordSize)])
 			continue
 		}

@@ -12,7 +12,7 @@ import (
 const (
 	// A larger inbox rewrites shelves less often, but makes every search read
 	// more and the batch that files it wait longer.
-	defaultInboxSize = 1 << 20
+	defaultInboxSize = 2 << 20
 	defaultPageSize  = 2 << 10
 )
 
