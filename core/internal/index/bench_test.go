@@ -204,6 +204,10 @@ func BenchmarkLibrary(b *testing.B) {
 	must(b, err)
 	b.Logf("%d links: CPU for each is %v bare, %v with a key by time, %v with the index, which takes %d bytes",
 		*benchLinks, bare, timed, indexed, size/uint64(*benchLinks))
+	// Queries are slowest just before the inbox is filed.
+	for f.inbox().size < defaultInboxSize*9/10 {
+		f.fill(links, benchBatch, benchBatch, fullIndex)
+	}
 
 	common, rare := []Term{Exact('t', "team1")}, []Term{Exact('t', "quokkas")}
 	middle := f.read(links.leases / 2 * shelfSize).cursor()

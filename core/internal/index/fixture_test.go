@@ -89,6 +89,14 @@ func (f *fixture) all(q Query, from Cursor, pageSize int) (found []Cursor) {
 	}
 }
 
+func (f *fixture) inbox() inbox {
+	row, err := get(f.db, headKey())
+	must(f.t, err)
+	in, err := parseInbox(row)
+	must(f.t, err)
+	return in
+}
+
 func (f *fixture) eachRow(visit func(key, row []byte)) {
 	it, err := f.db.NewIter(nil)
 	must(f.t, err)

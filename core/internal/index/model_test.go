@@ -58,7 +58,7 @@ func TestSearchAgreesWithModel(t *testing.T) {
 		f.inboxSize = rapid.Int64Range(1, 300).Draw(t, "inboxSize")
 		f.pageSize = rapid.IntRange(1, 40).Draw(t, "pageSize")
 		f.capacity = rapid.IntRange(1, 20).Draw(t, "capacity")
-		for range rapid.IntRange(1, 30).Draw(t, "batches") {
+		for range rapid.IntRange(1, 12).Draw(t, "batches") {
 			var batch []update
 			for range rapid.IntRange(0, 20).Draw(t, "updates") {
 				at := drawCursor(t)

@@ -18,7 +18,7 @@ type queue struct {
 	heap       []item // no item comes before its parent, at (i-1)/2
 }
 
-func (q *queue) wants(c Cursor) bool { return c.after(q.start) && !(q.cut && c.after(q.end)) }
+func (q *queue) wants(c Cursor) bool { return c.after(q.start) && (!q.cut || !c.after(q.end)) }
 
 func (q *queue) push(it item) {
 	if !q.wants(it.Cursor) {
