@@ -1,0 +1,67 @@
+// Package country tells a visitor's country. It loads its database at the first
+// question, so an edge whose links have no country rules never holds one.
+package country
+
+import (
+	"context"
+	"log/slog"
+	"net/netip"
+	"sync"
+
+	"atajo/internal/geoip"
+	"atajo/internal/reload"
+)
+
+// Finder is safe for concurrent use.
+type Finder struct {
+	path string
+	log  *slog.Logger
+
+	once   sync.Once
+	db     *reload.Value[geoip.DB]
+	loaded chan struct{} // closed once db is set
+}
+
+// New returns a Finder over the database at path, or the built-in one for "". It
+// reads the file and lets it go, so that a bad one is refused at the start.
+func New(path string, log *slog.Logger) (*Finder, error) {
+	if path != "" {
+		if _, err := geoip.Open(path); err != nil {
+			return nil, err
+		}
+	}
+	return &Finder{path: path, log: log, loaded: make(chan struct{})}, nil
+}
+
+// Of returns the ISO code of an address's country, or "".
+func (f *Finder) Of(address netip.Addr) string {
+	f.once.Do(f.load)
+	db := f.db.Get()
+	if db == nil || !address.IsValid() {
+		return ""
+	}
+	place, _ := db.Lookup(address)
+	return place.Country
+}
+
+func (f *Finder) load() {
+	defer close(f.loaded)
+	var err error
+	if f.path == "" {
+		f.db, err = reload.Load(geoip.Builtin)
+	} else {
+		f.db, err = reload.Load(func() (*geoip.DB, error) { return geoip.Open(f.path) }, f.path)
+	}
+	if err != nil {
+		f.log.Error("no country rule holds until the location database can be read", "error", err)
+	}
+}
+
+// Watch keeps a database that has been loaded in step with its file, until ctx ends.
+func (f *Finder) Watch(ctx context.Context) {
+	select {
+	case <-f.loaded:
+		f.db.Watch(ctx, f.log)
+	case <-ctx.Done():
+	}
+}

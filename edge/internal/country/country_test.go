@@ -1,0 +1,59 @@
+package country
+
+import (
+	"errors"
+	"log/slog"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"atajo/internal/geoip/geoiptest"
+	"atajo/internal/rig"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestBuiltinIsLoadedAtTheFirstQuestion(t *testing.T) {
+	f, err := New("", slog.New(slog.DiscardHandler))
+	if must(t, err); f.db != nil {
+		t.Error("loaded before any question")
+	}
+	if known, none := f.Of(netip.MustParseAddr("8.8.8.8")), f.Of(netip.Addr{}); known != "US" || none != "" {
+		t.Errorf("got %q and %q", known, none)
+	}
+}
+
+func TestFileIsCheckedAtOnceAndFollowedLater(t *testing.T) {
+	path, log := filepath.Join(t.TempDir(), "places.mmdb"), slog.New(slog.DiscardHandler)
+	write := func(country string) {
+		must(t, os.WriteFile(path, geoiptest.Database(geoiptest.Map{"country_code": country}), 0o600))
+	}
+	if _, err := New(path, log); !errors.Is(err, os.ErrNotExist) {
+		t.Fatalf("got %v", err)
+	}
+	write("BR")
+	f, err := New(path, log)
+	must(t, err)
+	var watching sync.WaitGroup
+	watching.Go(func() { f.Watch(t.Context()) })
+	t.Cleanup(watching.Wait)
+
+	visitor := netip.MustParseAddr("203.0.113.9")
+	if must(t, os.Remove(path)); f.Of(visitor) != "" {
+		t.Error("the file was kept from the start")
+	}
+	write("JP")
+	must(t, rig.Until(func() error {
+		if f.Of(visitor) != "JP" {
+			return errors.New("the new file is not in use")
+		}
+		return nil
+	}))
+}
