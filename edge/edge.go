@@ -18,15 +18,23 @@ import (
 	"sync"
 	"time"
 
+	"atajo/edge/internal/country"
 	"atajo/edge/internal/folder"
 	"atajo/edge/internal/front"
 	"atajo/edge/internal/keyring"
+	"atajo/edge/internal/page"
 	"atajo/edge/internal/replica"
 	"atajo/edge/internal/visit"
 	"atajo/internal/disk"
+	"atajo/internal/proxy"
+	"atajo/internal/reload"
 	"atajo/internal/watch"
 	"atajo/internal/wire"
 )
+
+// complaintTimeout is how long a visitor waits to hear that a report has arrived.
+// It leaves time to pass over two silent core nodes.
+const complaintTimeout = 8 * time.Second
 
 // Config says how to run an edge. Its links come from Core, Folder or DialCore.
 type Config struct {
@@ -37,6 +45,15 @@ type Config struct {
 	// come from the core and from pairs of PEM files, which are reloaded.
 	TLSListener         net.Listener
 	CertFiles, KeyFiles []string
+
+	// TrustedProxy is the networks and addresses whose word on a visitor's address
+	// counts, in X-Forwarded-For or the PROXY protocol.
+	TrustedProxy []string
+	// RedirectLimit is how many visits one address may make in a minute; 0 for any number.
+	RedirectLimit int
+	// Pages is a folder of templates to use instead of the built-in ones. GeoIP is a
+	// database to use instead of the built-in one. Both are reloaded.
+	Pages, GeoIP string
 
 	Site Site
 	// DrainTime is how long a stopping edge that is in DNS goes on serving after it
@@ -66,6 +83,10 @@ type Edge struct {
 	site    *wire.Site
 	keyring *keyring.Keyring // nil without TLS
 	replica *replica.Replica
+
+	trusted   proxy.Trusted
+	pages     *reload.Value[page.Set]
+	countries *country.Finder
 }
 
 // New opens an edge's cache. The caller must call Run, which closes it.
@@ -81,6 +102,15 @@ func New(cfg Config) (*Edge, error) {
 	}
 	if e.site != nil && e.folder != nil {
 		return nil, errors.New("an edge that is fed from a folder cannot register its public address with the core")
+	}
+	if e.trusted, err = proxy.Parse(cfg.TrustedProxy); err != nil {
+		return nil, err
+	}
+	if e.pages, err = page.Open(cfg.Pages); err != nil {
+		return nil, err
+	}
+	if e.countries, err = country.New(cfg.GeoIP, cfg.Logger); err != nil {
+		return nil, err
 	}
 	if cfg.TLSListener != nil {
 		if e.keyring, err = keyring.Open(filepath.Join(cfg.Dir, "secrets.json"), cfg.CertFiles, cfg.KeyFiles, cfg.Logger); err != nil {
@@ -126,20 +156,16 @@ func (e *Edge) Run(ctx context.Context) error {
 	if e.folder != nil {
 		tasks.Go(func() { e.folder.Watch(following, e.cfg.Logger) })
 	}
+	tasks.Go(func() { e.pages.Watch(following, e.cfg.Logger) })
+	tasks.Go(func() { e.countries.Watch(following) })
 
-	listeners := []net.Listener{e.cfg.Listener}
+	listeners := []net.Listener{e.trusted.Listen(e.cfg.Listener)}
 	if e.keyring != nil {
 		tasks.Go(func() { e.keyring.Run(following, e.cores) })
-		listeners = append(listeners, tls.NewListener(e.cfg.TLSListener, e.keyring.Config))
+		listeners = append(listeners, tls.NewListener(e.trusted.Listen(e.cfg.TLSListener), e.keyring.Config))
 	}
 
-	decider := visit.NewDecider(e.replica, e.cfg.Logger)
-	if e.cores != nil {
-		decider.KeyAuthorisation = func(token string) string {
-			answer, _ := e.cores.KeyAuthorisation(following, token) // the CA reports a missing answer to the core
-			return answer
-		}
-	}
+	decider := e.newDecider(following)
 	serving, stopServing := context.WithCancel(following)
 	tasks.Go(func() {
 		defer stopServing()
@@ -149,7 +175,7 @@ func (e *Edge) Run(ctx context.Context) error {
 		case <-serving.Done():
 		}
 	})
-	err := front.NewServer(decider, e.cfg.Logger).Serve(serving, listeners...)
+	err := front.NewServer(decider, e.trusted, e.cfg.Logger).Serve(serving, listeners...)
 
 	stopFollowing()
 	tasks.Wait()
@@ -157,6 +183,23 @@ func (e *Edge) Run(ctx context.Context) error {
 		client.Close()
 	}
 	return errors.Join(err, e.replica.Close(), e.lock.Close())
+}
+
+// newDecider returns a Decider whose calls to the core end with ctx.
+func (e *Edge) newDecider(ctx context.Context) *visit.Decider {
+	cfg := visit.Config{Limit: e.cfg.RedirectLimit, Pages: e.pages.Get, Country: e.countries.Of, Logger: e.cfg.Logger}
+	if e.cores != nil {
+		cfg.KeyAuthorisation = func(token string) string {
+			answer, _ := e.cores.KeyAuthorisation(ctx, token) // the CA reports a missing answer to the core
+			return answer
+		}
+		cfg.Complain = func(complaint wire.Complaint) error {
+			ctx, cancel := context.WithTimeout(ctx, complaintTimeout)
+			defer cancel()
+			return e.cores.Complain(ctx, complaint)
+		}
+	}
+	return visit.NewDecider(e.replica, cfg)
 }
 
 // leaveDNS fails the health check, and serves on until resolvers have forgotten the edge.

@@ -54,7 +54,7 @@ type coreNode struct {
 }
 
 // open makes a core node. It adds what must be closed afterwards to held.
-func (f coreFlags) open(ctx context.Context, data string, log *slog.Logger, held *closers) (coreNode, error) {
+func (f coreFlags) open(ctx context.Context, data string, proxies []string, log *slog.Logger, held *closers) (coreNode, error) {
 	givenKey, err := strongSecret("ATAJO_ADMIN_KEY")
 	if err != nil {
 		return coreNode{}, err
@@ -72,7 +72,7 @@ func (f coreFlags) open(ctx context.Context, data string, log *slog.Logger, held
 		ID: f.ID, Dir: coreFolder(data), BaseURL: f.BaseURL, Publish: f.Publish,
 		AdminKey: cmp.Or(givenKey, newKey()), LocalKey: newKey(),
 		AllowSchemes: f.AllowScheme, ReservedSlugs: f.ReservedSlug, Logger: log,
-		APICertFile: f.APITLSCert, APIKeyFile: f.APITLSKey,
+		APICertFile: f.APITLSCert, APIKeyFile: f.APITLSKey, TrustedProxy: proxies,
 		ACME: core.ACME{Email: f.ACMEEmail, CA: f.ACMECA, RootFile: f.ACMERoot, DNS: f.ACMEChallenge == "dns"},
 	}
 	if cfg.API, err = held.listen(ctx, "api-listen", f.APIListen); err != nil {
@@ -158,6 +158,7 @@ func printAdminKey(w io.Writer, key string) {
 type coreCommand struct {
 	serverFlags
 	coreFlags
+	proxyFlag
 }
 
 func (*coreCommand) Help() string {
@@ -180,7 +181,7 @@ func (cmd *coreCommand) Run(ctx context.Context, c console) error {
 	cmd.ID = cmp.Or(cmd.ID, host)
 
 	return cmd.withData(func(held *closers) error {
-		node, err := cmd.open(ctx, cmd.Data, cmd.logger(c), held)
+		node, err := cmd.open(ctx, cmd.Data, cmd.TrustedProxy, cmd.logger(c), held)
 		if err != nil {
 			return err
 		}

@@ -17,11 +17,15 @@ import (
 	"atajo/internal/wire"
 )
 
+// geoIPFlag is shared by a responder and an edge, and given once to serve.
+type geoIPFlag struct {
+	GeoIP string `name:"geoip" placeholder:"FILE" help:"A MaxMind or DB-IP database to use instead of the built-in one, which is IP to Country Lite by DB-IP."`
+}
+
 // dnsFlags are those of a responder, alone or inside serve.
 type dnsFlags struct {
 	NS           []string `placeholder:"HOSTNAME[=IP]" help:"The name servers that the domains are delegated to, with the address of any inside a domain."`
 	ZoneFile     string   `placeholder:"FILE" help:"Other records to serve, such as MX, TXT and CAA."`
-	GeoIP        string   `name:"geoip" placeholder:"FILE" help:"A MaxMind or DB-IP database to use instead of the built-in one, which is IP to Country Lite by DB-IP."`
 	Pin          []string `placeholder:"SUBNET|COUNTRY=REGION" help:"Send these clients to a region."`
 	DNSRateLimit uint16   `default:"500" placeholder:"N" help:"UDP replies a second to one network; 0 for no limit (default: ${default})."`
 }
@@ -29,7 +33,7 @@ type dnsFlags struct {
 // config opens a responder's ports. The caller says where it learns from.
 func (f dnsFlags) config(ctx context.Context, data, flag, address string, held *closers) (cfg geodns.Config, err error) {
 	cfg = geodns.Config{
-		Dir: filepath.Join(data, "dns"), NameServers: f.NS, ZoneFile: f.ZoneFile, GeoIP: f.GeoIP, Pins: f.Pin, RateLimit: int(f.DNSRateLimit),
+		Dir: filepath.Join(data, "dns"), NameServers: f.NS, ZoneFile: f.ZoneFile, Pins: f.Pin, RateLimit: int(f.DNSRateLimit),
 	}
 	if cfg.TCP, err = held.listen(ctx, flag, address); err != nil {
 		return cfg, err
@@ -47,6 +51,7 @@ type dnsCommand struct {
 	Listen string   `default:"127.0.0.1:8053" placeholder:"ADDR" help:"Address for resolvers, over UDP and TCP (default: ${default})."`
 	Core   []string `required:"" placeholder:"ADDR" help:"Cluster addresses of the core nodes."`
 	dnsFlags
+	geoIPFlag
 }
 
 func (*dnsCommand) Help() string {
@@ -66,7 +71,7 @@ func (cmd *dnsCommand) Run(ctx context.Context, c console) error {
 		if err != nil {
 			return err
 		}
-		cfg.Core, cfg.Token, cfg.Logger = cmd.Core, token, cmd.logger(c)
+		cfg.Core, cfg.Token, cfg.GeoIP, cfg.Logger = cmd.Core, token, cmd.GeoIP, cmd.logger(c)
 		cfg.OnReady = func() { fmt.Fprintf(c.out, "The responder is answering resolvers at %s\n", cfg.TCP.Addr()) }
 		responder, err := geodns.New(cfg)
 		if err != nil {

@@ -17,6 +17,9 @@ func edgeFolder(data string) string { return filepath.Join(data, "edge") }
 type edgeFlags struct {
 	Listen string `default:"${listen}" placeholder:"ADDR" help:"Address for visitors (default: ${default})."`
 
+	RedirectLimit uint32 `default:"1000" placeholder:"N" help:"Visits a minute from one address; 0 for no limit (default: ${default})."`
+	Pages         string `placeholder:"DIR" help:"Templates to use instead of the built-in pages."`
+
 	TLSListen string   `placeholder:"ADDR" help:"Address for visitors over HTTPS."`
 	TLSCert   []string `placeholder:"FILE" help:"A certificate chain in PEM, to use before any from the core."`
 	TLSKey    []string `placeholder:"FILE" help:"The key of each --tls-cert, in the same order."`
@@ -27,6 +30,11 @@ type edgeFlags struct {
 	Weight    uint16        `default:"1" placeholder:"N" help:"The edge's share of its location's visitors (default: ${default})."`
 	HealthURL string        `placeholder:"URL" help:"What responders probe (default: /.health at the first public address)."`
 	DrainTime time.Duration `default:"35s" placeholder:"TIME" help:"How long a stopping edge serves on while it leaves DNS (default: ${default})."`
+}
+
+// proxyFlag is shared by an edge and a core node, and given once to serve.
+type proxyFlag struct {
+	TrustedProxy []string `placeholder:"CIDR" help:"Proxies whose word on a client's address counts."`
 }
 
 const defaultListen = "127.0.0.1:8080"
@@ -41,6 +49,7 @@ func (f edgeFlags) config(ctx context.Context, data string, held *closers) (cfg 
 	}
 	cfg = edge.Config{
 		Dir: edgeFolder(data), CertFiles: f.TLSCert, KeyFiles: f.TLSKey, DrainTime: f.DrainTime,
+		RedirectLimit: int(f.RedirectLimit), Pages: f.Pages,
 		Site: edge.Site{PublicIPs: f.PublicIP, Location: f.Location, Region: f.Region, Weight: f.Weight, HealthURL: f.HealthURL},
 	}
 	if cfg.Listener, err = held.listen(ctx, "listen", f.Listen); err == nil && f.TLSListen != "" {
@@ -52,6 +61,8 @@ func (f edgeFlags) config(ctx context.Context, data string, held *closers) (cfg 
 type edgeCommand struct {
 	serverFlags
 	edgeFlags
+	proxyFlag
+	geoIPFlag
 	Core   []string `placeholder:"ADDR" help:"Cluster addresses of the core nodes."`
 	Folder string   `placeholder:"DIR" help:"Follow a copy of the folder of a core's --publish instead."`
 }
@@ -74,6 +85,7 @@ func (cmd *edgeCommand) Run(ctx context.Context, c console) error {
 			return err
 		}
 		cfg.Core, cfg.Token, cfg.Folder, cfg.Logger = cmd.Core, token, cmd.Folder, cmd.logger(c)
+		cfg.TrustedProxy, cfg.GeoIP = cmd.TrustedProxy, cmd.GeoIP
 		cfg.OnReady = func() { fmt.Fprintf(c.out, "The edge is answering visitors at %s\n", localURL(cfg.Listener)) }
 		front, err := edge.New(cfg)
 		if err != nil {

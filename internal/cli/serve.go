@@ -23,6 +23,8 @@ type serveCommand struct {
 	coreFlags
 	DNSListen string `placeholder:"ADDR" help:"Address for DNS resolvers, over UDP and TCP."`
 	dnsFlags
+	proxyFlag
+	geoIPFlag
 }
 
 func (*serveCommand) Help() string {
@@ -54,13 +56,14 @@ func (s *serveCommand) Run(ctx context.Context, c console) error {
 		if err := ensureClusterSecret(s.Data); err != nil {
 			return err
 		}
-		node, err := s.open(ctx, s.Data, log, held)
+		node, err := s.open(ctx, s.Data, s.TrustedProxy, log, held)
 		if err != nil {
 			return err
 		}
 		ready := make(chan struct{})
 		front.DialCore, front.Logger, front.OnReady = node.Dial, log, func() { close(ready) }
-		responder.DialCore, responder.Logger = node.Dial, log
+		front.TrustedProxy, front.GeoIP = s.TrustedProxy, s.GeoIP
+		responder.DialCore, responder.GeoIP, responder.Logger = node.Dial, s.GeoIP, log
 		run, err := together(node, front, responder)
 		if err != nil {
 			return err
@@ -78,8 +81,8 @@ func (s *serveCommand) Run(ctx context.Context, c console) error {
 // single machine can know by itself.
 func (s *serveCommand) responder(ctx context.Context, front *edge.Config, held *closers) (geodns.Config, error) {
 	if s.DNSListen == "" {
-		if len(s.NS)+len(s.Pin) > 0 || s.ZoneFile+s.GeoIP != "" {
-			return geodns.Config{}, errors.New("--ns, --zone-file, --geoip and --pin need --dns-listen")
+		if len(s.NS)+len(s.Pin) > 0 || s.ZoneFile != "" {
+			return geodns.Config{}, errors.New("--ns, --zone-file and --pin need --dns-listen")
 		}
 		return geodns.Config{}, nil
 	}

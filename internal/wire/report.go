@@ -42,7 +42,7 @@ const MaxLosses = 500
 // Losses is what an edge would undo by following a restored core.
 type Losses struct {
 	Lost     uint64 `json:"lost" doc:"Links that would stop working"`
-	Revived  uint64 `json:"revived" doc:"Deleted or disabled links that would work again"`
+	Revived  uint64 `json:"revived" doc:"Links that would work again, or lose a hold or a password"`
 	Reverted uint64 `json:"reverted" doc:"Links that would lose an edit"`
 	Links    []Loss `json:"links" doc:"Up to 500 of them, the revived ones first"`
 }

@@ -11,7 +11,8 @@ import (
 
 // redirect returns a function that makes one visit without allocating.
 func redirect(c *client, target string) func() {
-	request := []byte("GET " + target + " HTTP/1.1\r\nHost: www.s.example:8080\r\nUser-Agent: test\r\nConnection: keep-alive\r\n\r\n")
+	request := []byte("GET " + target + " HTTP/1.1\r\nHost: www.s.example:8080\r\nUser-Agent: test\r\n" +
+		"X-Forwarded-For: 2001:db8::1, 127.0.0.2\r\nConnection: keep-alive\r\n\r\n")
 	buffer := make([]byte, 1024)
 	return func() {
 		_, err := c.Write(request)

@@ -6,22 +6,25 @@ import (
 	"crypto/tls"
 	"net"
 	"net/http"
+	"net/netip"
 	"strconv"
 	"time"
 
 	"atajo/edge/internal/visit"
 	"atajo/internal/listen"
+	"atajo/internal/proxy"
 )
 
 const (
 	// drainGrace lets a request arrive that was on its way when the stop began.
 	drainGrace = 250 * time.Millisecond
 	// flushSize bounds the answers that pipelined requests can pile up.
-	flushSize = 16 << 10
+	flushSize = 4 << 10
 )
 
 // connState is the memory of one connection on the fast path.
 type connState struct {
+	peer  netip.Addr
 	in    [4096]byte
 	out   []byte
 	visit visit.Visit
@@ -64,6 +67,7 @@ func hurry(conn net.Conn) {
 // serveFast answers requests until the connection is done, or returns what it
 // has read from the first request that it cannot answer on.
 func (s *Server) serveFast(ctx context.Context, conn net.Conn, c *connState) (unread []byte) {
+	c.peer = proxy.Peer(conn)
 	var extended time.Time
 	for {
 		n, err := conn.Read(c.in[:])
@@ -81,19 +85,35 @@ func (s *Server) serveFast(ctx context.Context, conn net.Conn, c *connState) (un
 		}
 		for unread = c.in[:n]; len(unread) > 0; {
 			var last bool
-			if unread, last = c.answerSome(s.decider, unread, now, ctx.Err() != nil); len(c.out) == 0 {
+			if unread, last = s.answerSome(c, unread, now, ctx.Err() != nil); len(c.out) == 0 {
 				return unread
 			}
-			if _, err := conn.Write(c.out); err != nil || last {
+			if !s.send(conn, c) || last {
 				return nil
 			}
 		}
 	}
 }
 
+// send writes c.out. Buffers that have outgrown the allowance are charged for while
+// the visitor reads, and dropped afterwards, so that an idle connection is small.
+func (s *Server) send(conn net.Conn, c *connState) bool {
+	size := cap(c.out) + c.visit.Size()
+	sent := s.budget.resize(0, size)
+	if sent {
+		_, err := conn.Write(c.out)
+		s.budget.resize(size, 0)
+		sent = err == nil
+	}
+	if size > allowance {
+		c.out, c.visit = nil, visit.Visit{}
+	}
+	return sent
+}
+
 // answerSome puts into c.out the answers to the plain requests that begin in. It
 // returns the rest of in, and whether the connection is to be closed.
-func (c *connState) answerSome(decider *visit.Decider, in []byte, now time.Time, draining bool) (rest []byte, last bool) {
+func (s *Server) answerSome(c *connState, in []byte, now time.Time, draining bool) (rest []byte, last bool) {
 	for c.out = c.out[:0]; !last && len(c.out) < flushSize; {
 		r, ok := parseRequest(in)
 		if !ok {
@@ -101,7 +121,9 @@ func (c *connState) answerSome(decider *visit.Decider, in []byte, now time.Time,
 		}
 		v := &c.visit
 		v.Host, v.Path, v.Query, v.Time = r.host, r.path, r.query, now
-		decider.Decide(v)
+		v.UserAgent, v.AcceptLanguage = bytes.Trim(r.userAgent, " "), bytes.Trim(r.acceptLanguage, " ")
+		v.Address = s.trusted.Client(c.peer, r.forwardedFor)
+		s.decider.Decide(v)
 		in, last = in[r.size:], r.close || draining
 		c.appendAnswer(now, r.head, last)
 	}

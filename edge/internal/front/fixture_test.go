@@ -3,9 +3,12 @@ package front
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
+	"math"
 	"net"
 	"net/http"
 	"testing"
@@ -15,6 +18,8 @@ import (
 	"atajo/edge/internal/visit"
 	"atajo/internal/link"
 	"atajo/internal/listen"
+	"atajo/internal/proxy"
+	"atajo/internal/routing"
 )
 
 const (
@@ -38,16 +43,38 @@ func testLinks(tb testing.TB) *viewtest.Links {
 	links.Put(1, link.Record{Alias: []byte("sale"), URL: []byte(saleURL)})
 	links.Put(2, link.Record{Alias: []byte("메뉴"), Status: 301, URL: []byte("tel:2")})
 	links.Put(3, link.Record{Domain: 2, Alias: []byte("sale"), URL: []byte("tel:3")})
+	rules := routing.Routing{Rules: []routing.Rule{{Systems: []string{"ios"}, URL: "tel:ios"}, {Languages: []string{"ja"}, URL: "tel:ja"}}}
+	for i := range 10 {
+		rules.Split = append(rules.Split, routing.Variant{URL: fmt.Sprint("tel:variant", i), Weight: 1})
+	}
+	stored, err := json.Marshal(rules)
+	must(tb, err)
+	links.Put(4, link.Record{Alias: []byte("routed"), Routing: stored, URL: []byte("tel:4")})
 	return links
+}
+
+func loopbackProxy(tb testing.TB) proxy.Trusted {
+	trusted, err := proxy.Parse([]string{"127.0.0.0/8"})
+	must(tb, err)
+	return trusted
+}
+
+// newServer trusts loopback as a proxy, and counts visits against a limit that no test reaches.
+func newServer(tb testing.TB, links visit.Links) *Server {
+	return NewServer(visit.NewDecider(links, visit.Config{Limit: math.MaxInt32}), loopbackProxy(tb), discard())
 }
 
 // run serves until stop, which returns once the server has drained.
 func run(tb testing.TB, links visit.Links, listener net.Listener) (stop func()) {
+	return serve(tb, newServer(tb, links), listener)
+}
+
+func serve(tb testing.TB, s *Server, listener net.Listener) (stop func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(tb.Context()))
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if err := NewServer(visit.NewDecider(links, discard()), discard()).Serve(ctx, listener); err != nil {
+		if err := s.Serve(ctx, listener); err != nil {
 			tb.Error(err)
 		}
 	}()

@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"atajo/edge/internal/visit"
 	"atajo/internal/listen"
 )
 
@@ -33,6 +32,9 @@ func (s *script) Write(b []byte) (int, error)    { return s.out.Write(b) }
 func (*script) SetDeadline(time.Time) error      { return nil }
 func (*script) SetReadDeadline(time.Time) error  { return nil }
 func (*script) SetWriteDeadline(time.Time) error { return nil }
+
+// RemoteAddr is that of a trusted proxy.
+func (*script) RemoteAddr() net.Addr { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 1} }
 
 func (s *script) Close() error {
 	s.once.Do(func() { close(s.closed) })
@@ -72,7 +74,7 @@ func play(t *testing.T, server *listen.Queue, in []byte, split int) (answers []s
 }
 
 func FuzzFastPathAgainstNetHTTP(f *testing.F) {
-	for _, target := range []string{"/sale", "/sale?a=%zz&ref=#", "/SALE.", "/sale+", "/%EB%A9%94%EB%89%B4", "/메뉴", "/.health", "//sale", "/%2", "/a b", "*", "http://other.example/sale"} {
+	for _, target := range []string{"/sale", "/sale?a=%zz&ref=#", "/SALE.", "/sale+", "/%EB%A9%94%EB%89%B4", "/메뉴", "/.health", "/", "/robots.txt", "/.report?link=sale", "//sale", "/%2", "/a b", "*", "http://other.example/sale"} {
 		f.Add([]byte("GET "+target+" HTTP/1.1\r\nHost: s.example\r\n\r\nHEAD "+target+" HTTP/1.1\r\nhost:other.example:80 \r\n\r\n"), uint16(0))
 	}
 	for _, field := range []string{
@@ -82,15 +84,20 @@ func FuzzFastPathAgainstNetHTTP(f *testing.F) {
 	} {
 		f.Add([]byte(getSale+"GET /sale HTTP/1.1\r\nHost: s.example\r\n"+field+"\r\n\r\n"+getSale), uint16(0))
 	}
+	for _, field := range []string{
+		"User-Agent: Mozilla/5.0 (iPhone; CPU iPhone OS 17_0 like Mac OS X)", "user-agent:  a ", "User-Agent:\r\nUser-Agent: b",
+		"Accept-Language: ja", "Accept-Language: de\r\nAccept-Language: ja", "X-Forwarded-For: 203.0.113.9 , 127.0.0.2",
+		"X-Forwarded-For: 203.0.113.9\r\nX-Forwarded-For: 127.0.0.2", "X-Forwarded-For: [2001:db8::1]:1",
+	} {
+		f.Add([]byte("GET /routed HTTP/1.1\r\nHost: s.example\r\n"+field+"\r\n\r\nGET /routed HTTP/1.1\r\nHost: s.example\r\n\r\n"), uint16(0))
+	}
 	f.Add([]byte(getSale+getSale+"\r\n"+getSale), uint16(50))
 
 	links, both, plain := testLinks(f), listen.NewQueue(), listen.NewQueue()
 	run(f, links, both)
 	ctx, stop := context.WithCancel(f.Context())
-	done := make(chan error)
-	go func() {
-		done <- listen.Serve(ctx, listen.NewServer(handler{visit.NewDecider(links, discard())}, discard()), plain)
-	}()
+	done, alone := make(chan error), listen.NewServer(newServer(f, links), discard())
+	go func() { done <- listen.Serve(ctx, alone, plain) }()
 	f.Cleanup(func() {
 		stop()
 		must(f, <-done)

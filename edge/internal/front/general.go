@@ -1,38 +1,77 @@
 package front
 
 import (
-	"net"
+	"errors"
+	"io"
 	"net/http"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"atajo/edge/internal/visit"
 	"atajo/internal/listen"
 )
 
-// handler answers the requests that net/http has read.
-type handler struct{ decider *visit.Decider }
+// maxForm fits the fullest report, with every byte percent-encoded.
+const maxForm = 8 << 10
 
-func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+// ServeHTTP answers the requests that net/http has read.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// net/http reads the rest of a body and writes the answer with no deadline of its own.
 	control, deadline := http.NewResponseController(w), time.Now().Add(listen.HeadTimeout)
 	_, _ = control.SetReadDeadline(deadline), control.SetWriteDeadline(deadline)
 
-	if r.Method != http.MethodGet && r.Method != http.MethodHead {
-		w.Header().Set("Allow", "GET, HEAD")
-		http.Error(w, "A short link is opened with GET or HEAD.", http.StatusMethodNotAllowed)
-		return
+	v := visit.Visit{Request: s.describe(r)}
+	switch r.Method {
+	case http.MethodGet, http.MethodHead:
+		s.decider.Decide(&v)
+	case http.MethodPost:
+		if v.Form, v.Post = readForm(w, r); !v.Post {
+			return
+		}
+		v.Time = time.Now() // a slow body must not open a link as it was earlier
+		s.decider.Decide(&v)
+		_ = control.SetWriteDeadline(time.Now().Add(listen.HeadTimeout))
+	default:
+		v.Answer.RefuseMethod()
 	}
+	s.write(w, &v)
+}
+
+func (s *Server) describe(r *http.Request) visit.Request {
 	target := r.RequestURI
 	if !strings.HasPrefix(target, "/") {
 		target = r.URL.RequestURI() // a proxy's form, with the scheme and host in front
 	}
 	path, query, _ := strings.Cut(target, "?")
-	v := visit.Visit{Host: []byte(r.Host), Path: []byte(path), Query: []byte(query), Time: time.Now()}
-	h.decider.Decide(&v)
+	return visit.Request{
+		Host: []byte(r.Host), Path: []byte(path), Query: []byte(query), Time: time.Now(), Address: s.trusted.Of(r),
+		UserAgent: []byte(r.UserAgent()), AcceptLanguage: []byte(strings.Join(r.Header.Values("Accept-Language"), ",")),
+	}
+}
 
+// readForm returns the body of a POST, or answers the request and reports false.
+func readForm(w http.ResponseWriter, r *http.Request) (form []byte, ok bool) {
+	// Another site could have its visitors guess or complain, each from a new address.
+	if r.Header.Get("Sec-Fetch-Site") == "cross-site" {
+		http.Error(w, "A form must be sent from this site's own page.", http.StatusForbidden)
+		return nil, false
+	}
+	form, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxForm))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		http.Error(w, "A form may have up to 8 KiB.", http.StatusRequestEntityTooLarge)
+	} else if err != nil {
+		http.Error(w, "The form did not arrive whole.", http.StatusBadRequest)
+	}
+	return form, err == nil
+}
+
+func (s *Server) write(w http.ResponseWriter, v *visit.Visit) {
+	size := v.Size()
+	if !s.budget.resize(0, size) {
+		panic(http.ErrAbortHandler) // which drops the request, as the fast path would
+	}
+	defer s.budget.resize(size, 0)
 	for line := range strings.Lines(string(v.Answer.Header)) {
 		name, value, _ := strings.Cut(strings.TrimSuffix(line, "\r\n"), ": ")
 		w.Header().Add(name, value)
@@ -40,34 +79,4 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Length", strconv.Itoa(len(v.Answer.Body)))
 	w.WriteHeader(v.Answer.Status)
 	_, _ = w.Write(v.Answer.Body)
-}
-
-// passedConn gives net/http first what the fast path had already read.
-type passedConn struct {
-	net.Conn
-	server *Server
-	unread []byte
-	once   sync.Once
-}
-
-func (c *passedConn) Read(b []byte) (int, error) {
-	if len(c.unread) == 0 {
-		return c.Conn.Read(b)
-	}
-	n := copy(b, c.unread)
-	c.unread = c.unread[n:]
-	return n, nil
-}
-
-// CloseWrite is how net/http gets a refusal to a client that is still sending.
-func (c *passedConn) CloseWrite() error {
-	if conn, ok := c.Conn.(interface{ CloseWrite() error }); ok {
-		return conn.CloseWrite()
-	}
-	return nil
-}
-
-func (c *passedConn) Close() error {
-	c.once.Do(func() { c.server.close(c.Conn) })
-	return nil
 }

@@ -8,6 +8,9 @@ type request struct {
 	close             bool
 	host, path, query []byte
 	size              int
+
+	// These are nil when absent, and keep the spaces around them.
+	userAgent, acceptLanguage, forwardedFor []byte
 }
 
 // parseRequest reads a whole request from the start of in. It accepts only what
@@ -81,12 +84,24 @@ func (r *request) parseField(line []byte) bool {
 		repeated := r.host != nil
 		r.host = bytes.Trim(value, " ")
 		return !repeated && plainHost(r.host)
+	case is(name, "user-agent"):
+		return setOnce(&r.userAgent, value)
+	case is(name, "accept-language"):
+		return setOnce(&r.acceptLanguage, value)
+	case is(name, "x-forwarded-for"):
+		return setOnce(&r.forwardedFor, value)
 	case is(name, "connection"):
 		value = bytes.Trim(value, " ")
 		r.close = r.close || is(value, "close")
 		return is(value, "close") || is(value, "keep-alive")
 	}
 	return !is(name, "content-length") && !is(name, "transfer-encoding") && !is(name, "expect")
+}
+
+func setOnce(field *[]byte, value []byte) bool {
+	first := *field == nil
+	*field = value
+	return first
 }
 
 func plainHost(host []byte) bool {

@@ -20,6 +20,7 @@ import (
 
 	"atajo/edge/internal/visit"
 	"atajo/internal/listen"
+	"atajo/internal/proxy"
 )
 
 // maxConnections bounds the memory that visitors can take.
@@ -28,15 +29,17 @@ const maxConnections = 64 << 10
 // Server answers visitors.
 type Server struct {
 	decider *visit.Decider
+	trusted proxy.Trusted
 	log     *slog.Logger
 	general *listen.Queue // connections for net/http
 	open    atomic.Int64
+	budget  budget
 	states  sync.Pool // of *connState
 }
 
 // NewServer returns a server that can Serve once.
-func NewServer(decider *visit.Decider, log *slog.Logger) *Server {
-	s := &Server{decider: decider, log: log, general: listen.NewQueue()}
+func NewServer(decider *visit.Decider, trusted proxy.Trusted, log *slog.Logger) *Server {
+	s := &Server{decider: decider, trusted: trusted, log: log, general: listen.NewQueue()}
 	s.states.New = func() any { return new(connState) }
 	return s
 }
@@ -45,11 +48,13 @@ func NewServer(decider *visit.Decider, log *slog.Logger) *Server {
 func (s *Server) Serve(ctx context.Context, listeners ...net.Listener) error {
 	// net/http stops last, because the fast path may still pass it a connection.
 	general, stopGeneral := context.WithCancel(context.WithoutCancel(ctx))
-	server := listen.NewServer(handler{s.decider}, s.log)
-	server.ConnState = func(conn net.Conn, state http.ConnState) {
-		if _, http2 := conn.(*tls.Conn); http2 && state == http.StateClosed {
-			s.open.Add(-1) // any other connection is a passedConn, which counts itself
-		}
+	server := listen.NewServer(s, s.log)
+	server.ConnState = s.track
+	// The defaults would let one connection hold a megabyte for a frame, another for
+	// bodies, and 250 requests.
+	server.HTTP2 = &http.HTTP2Config{
+		MaxConcurrentStreams: 16, MaxReadFrameSize: 16 << 10, MaxReceiveBufferPerConnection: 64 << 10,
+		MaxReceiveBufferPerStream: 64 << 10, WriteByteTimeout: listen.HeadTimeout,
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return listen.Serve(general, server, s.general) })
@@ -67,6 +72,19 @@ func (s *Server) Serve(ctx context.Context, listeners ...net.Listener) error {
 		return err
 	})
 	return group.Wait()
+}
+
+func (s *Server) track(conn net.Conn, state http.ConnState) {
+	switch conn := conn.(type) {
+	case *passedConn: // it counts itself
+		if state == http.StateIdle {
+			conn.settle()
+		}
+	case *tls.Conn: // HTTP/2
+		if state == http.StateClosed {
+			s.open.Add(-1)
+		}
+	}
 }
 
 func (s *Server) admit() bool {

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"testing"
 
-	"atajo/edge/internal/visit"
 	"atajo/internal/certs"
 	"atajo/internal/certs/certstest"
 	"atajo/internal/rig"
@@ -26,7 +25,7 @@ type secured struct {
 func overTLS(t *testing.T) *secured {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	s := &secured{NewServer(visit.NewDecider(testLinks(t), discard()), discard()), t, listener.Addr().String(), certstest.New(t, "s.example")}
+	s := &secured{newServer(t, testLinks(t)), t, listener.Addr().String(), certstest.New(t, "s.example")}
 	config := certs.ServerConfig(func(*tls.ClientHelloInfo) *tls.Certificate { return &s.pair.Certificate })
 	ctx, stop := context.WithCancel(context.WithoutCancel(t.Context()))
 	done := make(chan error)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"atajo/edge/internal/view"
+	"atajo/internal/link"
 	"atajo/internal/wire"
 	"atajo/snapshot"
 )
@@ -89,8 +90,8 @@ type losses struct {
 func (l *losses) add(d view.Difference) {
 	const longestURL = 1000
 	list, loss, url := &l.Links, wire.Loss{Domain: d.Domain, Code: d.Slug}, d.Before.URL
-	switch wasOff, isOff := d.Before.Deleted || d.Before.Disabled, d.After.Deleted || d.After.Disabled; {
-	case wasOff && !isOff:
+	switch {
+	case revives(d.Before, d.After):
 		list, loss.Effect, url = &l.revived, "revived", d.After.URL
 		l.Revived++
 	case d.Before.Deleted:
@@ -106,4 +107,16 @@ func (l *losses) add(d view.Difference) {
 		loss.LongURL = string(url[:min(len(url), longestURL)])
 		*list = append(*list, loss)
 	}
+}
+
+// revives reports whether a change lifts something that stood between visitors and
+// a destination. A takedown counts even on a disabled link, which its owner can enable.
+func revives(before, after link.Record) bool {
+	switch {
+	case after.Deleted || after.Review == link.TakenDown:
+		return false
+	case before.Review > after.Review:
+		return true
+	}
+	return !after.Disabled && (before.Deleted || before.Disabled || len(before.Password) > 0 && len(after.Password) == 0)
 }

@@ -8,7 +8,8 @@ import (
 	"atajo/snapshot"
 )
 
-// Difference is a link whose record is not the same in two views.
+// Difference is a link whose record is not the same in two views. For a live
+// pointer it holds the record of the target.
 type Difference struct {
 	Domain, Slug string
 	Before       link.Record
@@ -31,19 +32,27 @@ func Compare(before, after *View, m snapshot.Manifest, since uint64, visit func(
 			return err
 		}
 		is, found, err := theirs.byID(after, id)
-		d := Difference{Domain: before.Overlay.storedDomain(uint64(was.Domain)).Name, Slug: before.Overlay.key().Code(id), Before: was}
+		d := Difference{Domain: before.Overlay.storedDomain(was.Domain).Name, Slug: before.Overlay.key().Code(id)}
 		if was.NoCode {
 			d.Slug = cmp.Or(string(was.Alias), string(is.Alias))
 		}
+		var remade bool
 		if domain, known := after.Domain([]byte(d.Domain)); err == nil && !found && known {
 			// It may have been made again, under another ID and with its slug as the alias.
 			is, found, err = theirs.Exact(after, domain, []byte(d.Slug))
-			is.Domain, is.Alias, is.NoCode = was.Domain, was.Alias, was.NoCode
+			remade = true
 		}
-		if err != nil || found && bytes.Equal(was.Append(nil), is.Append(nil)) {
+		if err != nil || found && alike(was.Record, is.Record, remade) {
 			return err
 		}
-		d.After = is
+		// What a pointer's visitors would lose or regain is in its target.
+		if was, err = ours.Follow(before, was); err != nil {
+			return err
+		}
+		if is, err = theirs.Follow(after, is); err != nil || remade && found && alike(was.Record, is.Record, true) {
+			return err
+		}
+		d.Before, d.After = was.Record, is.Record
 		d.After.Deleted = is.Deleted || !found
 		visit(d)
 		return nil
@@ -65,4 +74,12 @@ func Compare(before, after *View, m snapshot.Manifest, since uint64, visit func(
 		}
 	}
 	return nil
+}
+
+// alike compares two records, with or without the names that they answer to.
+func alike(a, b link.Record, ignoreNames bool) bool {
+	if ignoreNames {
+		b.Domain, b.Alias, b.NoCode = a.Domain, a.Alias, a.NoCode
+	}
+	return bytes.Equal(a.Append(nil), b.Append(nil))
 }

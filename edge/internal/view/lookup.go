@@ -15,11 +15,24 @@ type Lookup struct {
 	ids    []uint64
 }
 
-// Domain returns the domain that a Host header belongs to.
+// Size returns how many bytes the buffers take.
+func (l *Lookup) Size() int { return cap(l.record) + 8*cap(l.ids) }
+
+// Link is a record and its ID.
+type Link struct {
+	ID uint64
+	link.Record
+}
+
+// Settings returns the domain that a Host header belongs to, or nil. It is read
+// only, and outlives the view.
+func (v *View) Settings(host []byte) *link.Domain { return v.Overlay.domainOf(host) }
+
+// Domain returns the ID of the domain that a Host header belongs to.
 func (v *View) Domain(host []byte) (uint32, bool) { return v.Overlay.domain(host) }
 
 // Exact returns the link or tombstone whose code or alias is exactly the slug.
-func (l *Lookup) Exact(v *View, domain uint32, slug []byte) (r link.Record, found bool, err error) {
+func (l *Lookup) Exact(v *View, domain uint32, slug []byte) (r Link, found bool, err error) {
 	if id, isCode := v.Overlay.key().ID(slug); isCode {
 		if r, found, err = l.byID(v, id); err != nil || found && !r.NoCode && r.Domain == domain {
 			return r, found, err
@@ -33,14 +46,14 @@ func (l *Lookup) Exact(v *View, domain uint32, slug []byte) (r link.Record, foun
 			return r, found, err
 		}
 	}
-	return link.Record{}, false, nil
+	return Link{}, false, nil
 }
 
 // AnyCase returns the link or tombstone whose alias is the slug in some letter
 // case, if there is exactly one.
-func (l *Lookup) AnyCase(v *View, domain uint32, slug []byte) (link.Record, bool, error) {
+func (l *Lookup) AnyCase(v *View, domain uint32, slug []byte) (Link, bool, error) {
 	if err := l.gather(v, domain, slug); err != nil {
-		return link.Record{}, false, err
+		return Link{}, false, err
 	}
 	folded := link.AppendFolded(nil, slug)
 	var fits []uint64
@@ -55,9 +68,23 @@ func (l *Lookup) AnyCase(v *View, domain uint32, slug []byte) (link.Record, bool
 		}
 	}
 	if len(fits) != 1 {
-		return link.Record{}, false, nil
+		return Link{}, false, nil
 	}
 	return l.byID(v, fits[0])
+}
+
+// Follow returns the link that decides the answer for r: the target of a pointer
+// that nothing of its own stops, and otherwise r. A target that is absent or is a
+// pointer itself comes back as a tombstone.
+func (l *Lookup) Follow(v *View, r Link) (Link, error) {
+	if !r.Pointer || r.Deleted || r.Disabled || r.Unenforceable || r.Review == link.TakenDown {
+		return r, nil
+	}
+	target, found, err := l.byID(v, r.Target)
+	if !found || target.Pointer {
+		target = Link{ID: r.Target, Record: link.Record{Deleted: true}}
+	}
+	return target, err
 }
 
 // gather collects the IDs that may have a slug as their alias, in any letter case.
@@ -72,7 +99,7 @@ func (l *Lookup) gather(v *View, domain uint32, slug []byte) (err error) {
 	return nil
 }
 
-func (l *Lookup) byID(v *View, id uint64) (r link.Record, found bool, err error) {
+func (l *Lookup) byID(v *View, id uint64) (r Link, found bool, err error) {
 	record, recent := v.Overlay.record(id)
 	if links := v.segments.links[snapshot.RangeStart(id)]; !recent && links != nil {
 		l.record, err = links.Append(l.record[:0], id)
@@ -81,6 +108,7 @@ func (l *Lookup) byID(v *View, id uint64) (r link.Record, found bool, err error)
 	if err != nil || len(record) == 0 {
 		return r, false, err
 	}
-	r, err = link.ParseRecord(record)
+	r.ID = id
+	r.Record, err = link.ParseRecord(record)
 	return r, err == nil, err
 }

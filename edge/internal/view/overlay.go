@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"iter"
@@ -29,8 +30,9 @@ type Overlay struct {
 	size     int
 	idsBelow uint64
 	records  map[uint64]entry
-	names    map[uint64][]uint64 // IDs by snapshot.NameHash
-	settings map[setting]entry   // every change that is not a record
+	names    map[uint64][]uint64     // IDs by snapshot.NameHash
+	settings map[setting]entry       // every change that is not a record
+	domains  map[uint32]*link.Domain // never written again, like an entry's value
 	hosts    link.Hosts
 	codeKey  shortcode.Key
 }
@@ -49,7 +51,7 @@ type setting struct {
 // NewOverlay returns an empty overlay.
 func NewOverlay(cluster snapshot.Cluster) *Overlay {
 	return &Overlay{
-		cluster: cluster, hosts: link.Hosts{},
+		cluster: cluster, domains: map[uint32]*link.Domain{}, hosts: link.Hosts{},
 		records: map[uint64]entry{}, names: map[uint64][]uint64{}, settings: map[setting]entry{},
 	}
 }
@@ -116,7 +118,8 @@ func (o *Overlay) setRecord(id uint64, u update) {
 func (o *Overlay) setSetting(key setting, u update) {
 	switch key.kind {
 	case link.KindDomain:
-		o.hosts.Replace(o.storedDomain(key.id), *u.domain)
+		o.hosts.Replace(o.storedDomain(uint32(key.id)), *u.domain)
+		o.domains[uint32(key.id)] = u.domain
 	case link.KindCodeKey:
 		o.codeKey = shortcode.Key(u.value)
 	}
@@ -124,9 +127,8 @@ func (o *Overlay) setSetting(key setting, u update) {
 }
 
 // storedDomain returns the zero Domain for an ID that it does not know.
-func (o *Overlay) storedDomain(id uint64) (domain link.Domain) {
-	_ = json.Unmarshal(o.settings[setting{link.KindDomain, id}].value, &domain) // Apply has read it once
-	return domain
+func (o *Overlay) storedDomain(id uint32) link.Domain {
+	return *cmp.Or(o.domains[id], &link.Domain{})
 }
 
 // Position returns the position after the latest frame.
@@ -184,6 +186,15 @@ func (o *Overlay) domain(host []byte) (uint32, bool) {
 	o.mu.RLock()
 	defer o.mu.RUnlock()
 	return o.hosts.Resolve(host)
+}
+
+func (o *Overlay) domainOf(host []byte) *link.Domain {
+	o.mu.RLock()
+	defer o.mu.RUnlock()
+	if id, known := o.hosts.Resolve(host); known {
+		return o.domains[id]
+	}
+	return nil
 }
 
 func (o *Overlay) key() shortcode.Key {

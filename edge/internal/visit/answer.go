@@ -3,6 +3,7 @@ package visit
 import (
 	"net/http"
 	"strconv"
+	"time"
 
 	"atajo/internal/destination"
 	"atajo/internal/link"
@@ -12,7 +13,7 @@ import (
 // an edit can take to reach someone who has used the link.
 const permanentSeconds = 3600
 
-const noStore = "Cache-Control: no-store\r\n"
+const plainText = "text/plain; charset=utf-8"
 
 // Answer is a response, without the headers that belong to the transport.
 type Answer struct {
@@ -23,32 +24,69 @@ type Answer struct {
 
 func (a *Answer) reset() { *a = Answer{Header: a.Header[:0]} }
 
-func (a *Answer) redirect(r *link.Record, query []byte, now int64) {
-	if r.DropQuery {
-		query = nil
+// redirect leaves it to the caller to allow or forbid caching.
+func (a *Answer) redirect(status int, r *link.Record, url, query []byte) {
+	a.Status = status
+	a.Header = append(appendLocation(append(a.Header, "Location: "...), r, url, query), "\r\n"...)
+}
+
+// appendLocation appends a destination with as much of the visitor's query as the
+// record lets through.
+func appendLocation(dst []byte, r *link.Record, url, query []byte) []byte {
+	switch {
+	case r.DropQuery:
+		return append(dst, url...)
+	case r.VisitorWins:
+		return destination.AppendWithQueryFirst(dst, url, query)
 	}
-	a.Status = r.Status
-	a.Header = append(destination.AppendWithQuery(append(a.Header, "Location: "...), r.URL, query), "\r\n"...)
-	if r.Status != http.StatusMovedPermanently && r.Status != http.StatusPermanentRedirect {
-		a.Header = append(a.Header, noStore...)
+	return destination.AppendWithQuery(dst, url, query)
+}
+
+// allowCaching lets a link's own redirect be kept for as long as is safe, if at all.
+func (a *Answer) allowCaching(r *link.Record, now time.Time) {
+	var seconds int64
+	who, caches := "private", int64(1)
+	switch {
+	case len(r.Routing) > 0: // the next visitor, or this one elsewhere, may be owed another answer
+	case r.CacheSeconds > 0:
+		// A shared cache that sends no Age restarts the clock for the browser behind it,
+		// so each of the two gets half of what is left of the link's life.
+		seconds, who, caches = int64(r.CacheSeconds), "public", 2
+	case r.Status == http.StatusMovedPermanently || r.Status == http.StatusPermanentRedirect:
+		seconds = permanentSeconds
+	}
+	if r.ExpiresAt != 0 {
+		seconds = min(seconds, (r.ExpiresAt-now.UnixMilli())/1000/caches)
+	}
+	if seconds <= 0 {
+		a.forbidCaching()
 		return
 	}
-	seconds := int64(permanentSeconds)
-	if r.ExpiresAt != 0 {
-		seconds = min(seconds, (r.ExpiresAt-now)/1000)
-	}
-	a.Header = append(strconv.AppendInt(append(a.Header, "Cache-Control: private, max-age="...), seconds, 10), "\r\n"...)
+	a.Header = append(append(append(a.Header, "Cache-Control: "...), who...), ", max-age="...)
+	a.Header = append(strconv.AppendInt(a.Header, seconds, 10), "\r\n"...)
+}
+
+func (a *Answer) forbidCaching() { a.Header = append(a.Header, "Cache-Control: no-store\r\n"...) }
+
+func (a *Answer) retryAfter(wait time.Duration) {
+	seconds := int64((wait + time.Second - 1) / time.Second)
+	a.Header = append(strconv.AppendInt(append(a.Header, "Retry-After: "...), seconds, 10), "\r\n"...)
 }
 
 func (a *Answer) page(status int, body []byte) {
-	a.Status, a.Body = status, body
-	a.Header = append(a.Header, noStore+
-		"Content-Type: text/html; charset=utf-8\r\n"+
-		"Content-Security-Policy: default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'\r\n"+
-		"X-Content-Type-Options: nosniff\r\n"...)
+	a.data(status, "text/html; charset=utf-8", body)
+	a.Header = append(a.Header, "Content-Security-Policy: "+
+		"default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; frame-ancestors 'none'\r\n"...)
 }
 
 func (a *Answer) data(status int, contentType string, body []byte) {
 	a.Status, a.Body = status, body
-	a.Header = append(a.Header, noStore+"Content-Type: "+contentType+"\r\n"...)
+	a.forbidCaching()
+	a.Header = append(append(append(a.Header, "Content-Type: "...), contentType...), "\r\nX-Content-Type-Options: nosniff\r\n"...)
+}
+
+// RefuseMethod answers a request that is neither a GET, a HEAD nor one of our forms.
+func (a *Answer) RefuseMethod() {
+	a.data(http.StatusMethodNotAllowed, plainText, []byte("A short link is opened with GET or HEAD.\n"))
+	a.Header = append(a.Header, "Allow: GET, HEAD\r\n"...)
 }

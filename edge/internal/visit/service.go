@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+
+	"atajo/edge/internal/page"
 )
 
 const (
@@ -16,14 +18,33 @@ const (
 	base64URL = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 )
 
-// serve answers the routes that are not links, and reports whether the visit was to one.
-func (d *Decider) serve(v *Visit) bool {
+// serveProbe answers responders and CAs, whom no limit may turn away, and reports
+// whether the visit was from one.
+func (d *Decider) serveProbe(v *Visit) bool {
 	token, challenge := bytes.CutPrefix(v.Path, []byte(challengePath))
 	switch {
 	case string(v.Path) == "/.health":
 		d.health(&v.Answer)
 	case challenge:
-		d.challenge(&v.Answer, string(token))
+		d.challenge(v, string(token))
+	default:
+		return false
+	}
+	return true
+}
+
+// serveRoute answers the other paths that no link can have, and reports whether the
+// visit was to one.
+func (d *Decider) serveRoute(v *Visit) bool {
+	switch string(v.Path) {
+	case "/":
+		d.root(v)
+	case "/robots.txt":
+		d.robots(v)
+	case "/favicon.ico": // browsers ask by themselves, and must not be sent to a destination
+		d.show(v, http.StatusNotFound, page.NotFound)
+	case reportPath:
+		d.report(v)
 	default:
 		return false
 	}
@@ -49,17 +70,17 @@ func (d *Decider) health(a *Answer) {
 }
 
 // challenge answers ACME's HTTP-01 for the core, whichever edge the CA reaches.
-func (d *Decider) challenge(a *Answer, token string) {
+func (d *Decider) challenge(v *Visit, token string) {
 	var answer string
-	if d.KeyAuthorisation != nil && token != "" && len(token) <= maxToken && strings.Trim(token, base64URL) == "" {
+	if d.cfg.KeyAuthorisation != nil && token != "" && len(token) <= maxToken && strings.Trim(token, base64URL) == "" {
 		if d.challenges.Add(1) <= maxChallenges {
-			answer = d.KeyAuthorisation(token)
+			answer = d.cfg.KeyAuthorisation(token)
 		}
 		d.challenges.Add(-1)
 	}
 	if answer == "" {
-		a.page(http.StatusNotFound, d.pages.notFound)
+		d.show(v, http.StatusNotFound, page.NotFound)
 		return
 	}
-	a.data(http.StatusOK, "text/plain", []byte(answer))
+	v.Answer.data(http.StatusOK, "text/plain", []byte(answer))
 }

@@ -11,7 +11,7 @@ import (
 
 func TestOnlyPossibleTokensReachTheCore(t *testing.T) {
 	d := newDecider(viewtest.New(t))
-	d.KeyAuthorisation = func(token string) string { return token + ".print" }
+	d.cfg.KeyAuthorisation = func(token string) string { return token + ".print" }
 	if a := decide(d, "s.example", challengePath+"aZ-_09"); a.Status != http.StatusOK || string(a.Body) != "aZ-_09.print" {
 		t.Errorf("got %d %q", a.Status, a.Body)
 	}
@@ -25,7 +25,7 @@ func TestOnlyPossibleTokensReachTheCore(t *testing.T) {
 func TestChallengesInFlightAreBounded(t *testing.T) {
 	d := newDecider(viewtest.New(t))
 	asked, release := make(chan struct{}), make(chan struct{})
-	d.KeyAuthorisation = func(token string) string {
+	d.cfg.KeyAuthorisation = func(token string) string {
 		if token == "slow" {
 			asked <- struct{}{}
 			<-release

@@ -2,15 +2,24 @@
 package visit
 
 import (
-	"fmt"
+	"cmp"
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"sync/atomic"
 	"time"
 
+	"atajo/edge/internal/limit"
+	"atajo/edge/internal/page"
 	"atajo/edge/internal/view"
 	"atajo/internal/link"
+	"atajo/internal/proxy"
+	"atajo/internal/routing"
+	"atajo/internal/wire"
 )
+
+// limitedVisitors is how many addresses the visit limit follows at once, in 4 MiB.
+const limitedVisitors = 160 << 10
 
 // Links is the edge's copy of the links.
 type Links interface {
@@ -22,14 +31,26 @@ type Links interface {
 	Damaged(error)
 }
 
+// Config is what a Decider needs besides links. Any part may be left out.
+type Config struct {
+	Limit   int // visits in a minute from one address; 0 for any number
+	Pages   func() *page.Set
+	Country func(netip.Addr) string
+	// KeyAuthorisation returns the answer to an ACME challenge, or "".
+	KeyAuthorisation func(token string) string
+	// Complain passes a visitor's report to the core.
+	Complain func(wire.Complaint) error
+	Logger   *slog.Logger
+}
+
 // Decider answers visits. It is safe for concurrent use.
 type Decider struct {
-	// KeyAuthorisation, if set, returns the answer to an ACME challenge, or "".
-	KeyAuthorisation func(token string) string
-
-	links Links
-	log   *slog.Logger
-	pages pages
+	cfg      Config
+	links    Links
+	visits   *limit.Table[netip.Prefix] // nil without a limit
+	routings routings
+	guard    *guard
+	reports  reportLimits
 
 	lastHostWarning atomic.Int64 // Unix seconds
 	draining        atomic.Bool
@@ -37,112 +58,117 @@ type Decider struct {
 }
 
 // NewDecider returns a Decider that answers from links.
-func NewDecider(links Links, log *slog.Logger) *Decider {
-	return &Decider{links: links, log: log, pages: newPages()}
+func NewDecider(links Links, cfg Config) *Decider {
+	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
+	if cfg.Pages == nil {
+		builtin := page.Builtin()
+		cfg.Pages = func() *page.Set { return builtin }
+	}
+	d := &Decider{cfg: cfg, links: links, guard: newGuard(), reports: newReportLimits()}
+	if cfg.Limit > 0 {
+		d.visits = limit.New[netip.Prefix](cfg.Limit, time.Minute, limitedVisitors)
+	}
+	return d
 }
 
-// Visit is one GET or HEAD request and its answer. A transport reuses it from one
-// request to the next, and then a redirect allocates nothing.
-type Visit struct {
+// Request is a GET, a HEAD, or the POST of a form.
+type Request struct {
 	Host  []byte
 	Path  []byte // as it was sent
 	Query []byte // as it was sent, without the "?"
 	Time  time.Time
 
-	Answer Answer
+	Address                   netip.Addr // the visitor's, from behind any trusted proxy
+	UserAgent, AcceptLanguage []byte
+
+	Post bool
+	Form []byte // the body of a POST, URL-encoded
+}
+
+// Outcome tells where a visit led. It is zero unless the visitor was sent to one of
+// an active link's destinations.
+type Outcome struct {
+	Opened bool
+	Link   uint64 // never a pointer's ID, but its target's
+	Choice routing.Choice
+}
+
+// Visit is one request and its answer. A transport reuses it from one request to
+// the next, and then a plain redirect allocates nothing.
+type Visit struct {
+	Request
+	Answer  Answer
+	Outcome Outcome
 
 	slug   []byte
 	lookup view.Lookup
 }
 
-// Decide sets v.Answer. It waits only when the slug is not exactly a live link's.
+// Size returns how many bytes of buffers the visit keeps alive.
+func (v *Visit) Size() int {
+	return cap(v.Answer.Header) + cap(v.Answer.Body) + cap(v.slug) + v.lookup.Size()
+}
+
+// Decide sets v.Answer and v.Outcome. It does not wait for a GET of exactly the
+// slug of a live link.
 func (d *Decider) Decide(v *Visit) {
 	v.Answer.reset()
-	if d.serve(v) {
+	v.Outcome = Outcome{}
+	if !v.Post && d.serveProbe(v) || d.overLimit(v) || d.serveRoute(v) {
 		return
 	}
 	var possible bool
 	if v.slug, possible = link.AppendSlug(v.slug[:0], v.Path); !possible {
-		v.Answer.page(http.StatusNotFound, d.pages.notFound)
+		d.show(v, http.StatusNotFound, page.NotFound)
 		return
 	}
-	m := d.find(v, false)
-	if !m.found || m.record.Deleted {
-		// The link may be newer than the view, or have been given a released alias.
-		d.links.CatchUp()
-		m = d.find(v, true)
-	}
-	d.answer(v, m)
-}
-
-// match is what a view has for a visit.
-type match struct {
-	record      link.Record
-	found       bool
-	preview     bool
-	unknownHost bool
-	unavailable bool
-}
-
-func (d *Decider) find(v *Visit, guessing bool) (m match) {
-	current := d.links.Acquire()
-	if current == nil {
-		return match{unavailable: true}
-	}
-	defer current.Release()
-	domain, known := current.Domain(v.Host)
-	if !known {
-		return match{unknownHost: true}
-	}
-	var err error
-	if m.record, m.found, err = v.lookup.Exact(current, domain, v.slug); guessing && !m.found && err == nil {
-		m, err = v.guess(current, domain)
-	}
-	if err != nil {
-		d.links.Damaged(err)
-		return match{unavailable: true}
-	}
-	return m
-}
-
-func (v *Visit) guess(current *view.View, domain uint32) (match, error) {
-	for guess := range link.Guesses(v.slug) {
-		lookup := v.lookup.Exact
-		if guess.AnyCase {
-			lookup = v.lookup.AnyCase
-		}
-		if record, found, err := lookup(current, domain, guess.Slug); found || err != nil {
-			return match{record: record, found: found, preview: guess.Preview}, err
-		}
-	}
-	return match{}, nil
-}
-
-func (d *Decider) answer(v *Visit, m match) {
-	r, now := &m.record, v.Time.UnixMilli()
-	if m.unknownHost {
-		d.warnOfHost(v)
-	}
+	m := d.search(v)
 	switch {
 	case m.unavailable:
-		v.Answer.page(http.StatusServiceUnavailable, d.pages.unavailable)
-	case !m.found, r.Deleted, r.Disabled, r.ExpiresAt != 0 && r.ExpiresAt <= now:
-		v.Answer.page(http.StatusNotFound, d.pages.notFound)
-	case r.Unenforceable:
-		v.Answer.page(http.StatusServiceUnavailable, d.pages.unavailable)
-	case m.preview:
-		v.Answer.page(http.StatusOK, d.pages.preview(r.URL))
+		d.show(v, http.StatusServiceUnavailable, page.Unavailable)
+	case !m.found:
+		d.miss(v, v.slug)
 	default:
-		v.Answer.redirect(r, v.Query, now)
+		d.answer(v, &m)
 	}
 }
 
-// warnOfHost speaks once a minute at most, because anyone can send any host.
-func (d *Decider) warnOfHost(v *Visit) {
-	now, last := v.Time.Unix(), d.lastHostWarning.Load()
-	if now-last >= 60 && d.lastHostWarning.CompareAndSwap(last, now) {
-		d.log.Warn("a visitor asked for a host that is not registered; "+
-			"make it the default domain with --base-url, or add it with \"atajo domains add\" or POST /api/v1/domains",
-			"host", fmt.Sprintf("%.260s", v.Host))
+// overLimit counts a visit, or answers it and reports true.
+func (d *Decider) overLimit(v *Visit) bool {
+	if d.visits == nil || !v.Address.IsGlobalUnicast() || v.Address.IsPrivate() {
+		return false
 	}
+	wait := d.visits.Take(proxy.Network(v.Address), v.Time)
+	if wait > 0 {
+		d.show(v, http.StatusTooManyRequests, page.Limited)
+		v.Answer.retryAfter(wait)
+	}
+	return wait > 0
+}
+
+func (d *Decider) answer(v *Visit, m *match) {
+	switch fate := m.link.Fate(v.Time); {
+	case fate == link.Active:
+		d.open(v, m)
+	case fate == link.Gone:
+		d.show(v, http.StatusGone, page.Gone)
+	case fate == link.Unenforceable:
+		d.show(v, http.StatusServiceUnavailable, page.Unavailable)
+	// An inactive link's destinations are on no page, and a held one's are never
+	// reached without the page that warns of them.
+	case fate == link.Expired && len(m.link.ExpiredURL) > 0 && !m.preview && m.link.Review != link.Held:
+		v.Answer.redirect(http.StatusFound, &m.link.Record, m.link.ExpiredURL, v.Query)
+		v.Answer.forbidCaching()
+	default:
+		d.miss(v, nil)
+	}
+}
+
+// show answers with a page that is the same for everyone.
+func (d *Decider) show(v *Visit, status int, name page.Name) {
+	v.Answer.page(status, d.cfg.Pages().Fixed(name))
+}
+
+func (d *Decider) render(v *Visit, status int, name page.Name, data page.Data) {
+	v.Answer.page(status, d.cfg.Pages().Render(name, data))
 }

@@ -3,10 +3,14 @@ package visit
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
+	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,13 +22,57 @@ import (
 
 const nowMillis = 1_800_000_000_000
 
-func newDecider(links Links) *Decider { return NewDecider(links, slog.New(slog.DiscardHandler)) }
+func newDecider(links Links) *Decider { return NewDecider(links, Config{}) }
 
-func decide(d *Decider, host, target string) Answer {
+func request(host, target string) Request {
 	path, query, _ := strings.Cut(target, "?")
-	v := Visit{Host: []byte(host), Path: []byte(path), Query: []byte(query), Time: time.UnixMilli(nowMillis)}
-	d.Decide(&v)
-	return v.Answer
+	return Request{Host: []byte(host), Path: []byte(path), Query: []byte(query), Time: time.UnixMilli(nowMillis)}
+}
+
+func (r Request) from(address string) Request {
+	r.Address = netip.MustParseAddr(address)
+	return r
+}
+
+func post(target, form string) Request {
+	r := request(viewtest.Host, target)
+	r.Post, r.Form = true, []byte(form)
+	return r
+}
+
+func send(d *Decider, r Request) *Visit {
+	v := &Visit{Request: r}
+	d.Decide(v)
+	return v
+}
+
+func decide(d *Decider, host, target string) Answer { return send(d, request(host, target)).Answer }
+
+// String gives the status, Location and Cache-Control.
+func (a Answer) String() string {
+	return strings.Join(strings.Fields(fmt.Sprint(a.Status, " ", a.get("Location"), " ", a.get("Cache-Control"))), " ")
+}
+
+func (a Answer) shows(text string) bool { return bytes.Contains(a.Body, []byte(text)) }
+
+// withAliases returns a copy that has each record under its alias, with IDs from 100.
+func withAliases(t testing.TB, records map[string]link.Record) *viewtest.Links {
+	links := viewtest.New(t)
+	for i, alias := range slices.Sorted(maps.Keys(records)) {
+		r := records[alias]
+		r.Alias, r.NoCode = []byte(alias), true
+		links.Put(uint64(100+i), r)
+	}
+	return links
+}
+
+func expect(t *testing.T, d *Decider, host string, answers map[string]string) {
+	t.Helper()
+	for target, want := range answers {
+		if got := decide(d, host, target).String(); got != want {
+			t.Errorf("%s%s: got %q, want %q", host, target, got, want)
+		}
+	}
 }
 
 func (a Answer) get(name string) string {
@@ -160,9 +208,9 @@ func TestHosts(t *testing.T) {
 
 func TestUnknownHostIsLoggedOnceAMinute(t *testing.T) {
 	var log bytes.Buffer
-	d := NewDecider(viewtest.New(t), slog.New(slog.NewTextHandler(&log, nil)))
+	d := NewDecider(viewtest.New(t), Config{Logger: slog.New(slog.NewTextHandler(&log, nil))})
 	for _, second := range []int64{1000, 1059, 1060} {
-		d.Decide(&Visit{Host: []byte("unknown.example"), Path: []byte("/a"), Time: time.Unix(second, 0)})
+		d.Decide(&Visit{Request: Request{Host: []byte("unknown.example"), Path: []byte("/a"), Time: time.Unix(second, 0)}})
 	}
 	if strings.Count(log.String(), "unknown.example") != 2 {
 		t.Fatalf("logged %s", &log)

@@ -38,6 +38,7 @@ type Links struct {
 
 	tb       testing.TB
 	records  map[uint64][]byte
+	domains  map[uint32]link.Domain
 	names    []snapshot.Name // those that no segment has yet
 	position snapshot.Position
 	segments *view.Segments
@@ -47,6 +48,7 @@ type Links struct {
 // New returns a copy that has two domains and no links.
 func New(tb testing.TB) *Links {
 	l := &Links{Dir: tb.TempDir(), tb: tb, records: map[uint64][]byte{}}
+	l.domains = map[uint32]link.Domain{link.DefaultDomain: {ID: link.DefaultDomain, Name: Host}, 2: {ID: 2, Name: OtherHost}}
 	tb.Cleanup(func() { l.check(l.Swap(nil, nil)) })
 	l.Flush()
 	return l
@@ -77,6 +79,14 @@ func (l *Links) PutBytes(id uint64, record []byte) {
 	l.position.Change++
 	l.position.Links = uint64(len(l.records))
 	l.apply(snapshot.Change{Kind: link.KindRecord, ID: id, Value: record})
+}
+
+// PutDomain adds or replaces a domain.
+func (l *Links) PutDomain(domain link.Domain) {
+	l.domains[domain.ID] = domain
+	value, err := json.Marshal(domain)
+	l.check(err)
+	l.apply(snapshot.Change{Kind: link.KindDomain, ID: uint64(domain.ID), Value: value})
 }
 
 // Pad adds links from ID 1000 up, so alike that Flush compresses the first range.
@@ -114,10 +124,8 @@ func (l *Links) Flush() {
 	l.check(err)
 	l.segments, l.overlay = segments, view.NewOverlay(m.Origin.Cluster)
 	l.apply(snapshot.Change{Kind: link.KindCodeKey, Value: []byte(codeKey)})
-	for _, domain := range []link.Domain{{ID: link.DefaultDomain, Name: Host}, {ID: 2, Name: OtherHost}} {
-		value, err := json.Marshal(domain)
-		l.check(err)
-		l.apply(snapshot.Change{Kind: link.KindDomain, ID: uint64(domain.ID), Value: value})
+	for _, domain := range l.domains {
+		l.PutDomain(domain)
 	}
 	l.check(l.Swap(l.segments, l.overlay))
 }

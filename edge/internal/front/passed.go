@@ -1,0 +1,80 @@
+package front
+
+import (
+	"bytes"
+	"net"
+	"sync"
+)
+
+const (
+	// lineCost is about what net/http spends on a header besides its text.
+	lineCost = 128
+	// readSize bounds how far net/http reads into the next request before it is charged for it.
+	readSize = 1 << 10
+)
+
+// passedConn gives net/http first what the fast path had already read, and charges
+// the budget for the request that net/http is holding.
+type passedConn struct {
+	net.Conn
+	server *Server
+	unread []byte
+
+	mu     sync.Mutex
+	held   int
+	closed bool
+}
+
+func (c *passedConn) Read(b []byte) (n int, err error) {
+	if b = b[:min(len(b), readSize)]; len(c.unread) == 0 {
+		n, err = c.Conn.Read(b)
+	} else if n = copy(b, c.unread); n < len(c.unread) {
+		c.unread = c.unread[n:]
+	} else {
+		c.unread = nil
+	}
+	if !c.charge(n + lineCost*bytes.Count(b[:n], []byte("\n"))) {
+		// An error alone would not do: net/http may read on, past the bytes that are lost here.
+		_ = c.Close()
+		return 0, net.ErrClosed
+	}
+	return n, err
+}
+
+func (c *passedConn) charge(size int) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed || !c.server.budget.resize(c.held, c.held+size) {
+		return false
+	}
+	c.held += size
+	return true
+}
+
+// settle gives back what a request held, once it has been answered.
+func (c *passedConn) settle() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.server.budget.resize(c.held, 0)
+	c.held = 0
+}
+
+// CloseWrite is how net/http gets a refusal to a client that is still sending.
+func (c *passedConn) CloseWrite() error {
+	if conn, ok := c.Conn.(interface{ CloseWrite() error }); ok {
+		return conn.CloseWrite()
+	}
+	return nil
+}
+
+func (c *passedConn) Close() error {
+	c.mu.Lock()
+	again := c.closed
+	c.closed = true
+	c.mu.Unlock()
+	if !again {
+		c.settle()
+		c.server.close(c.Conn)
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+// Package page renders what an edge shows to visitors, from built-in templates or
+// an operator's.
+package page
+
+import (
+	"bytes"
+	"embed"
+	"html/template"
+)
+
+//go:embed builtin/*.html
+var builtin embed.FS
+
+// Name is a page, and the name of its template's file.
+type Name string
+
+// The pages that are the same for every visitor.
+const (
+	NotFound    Name = "not-found.html"
+	Gone        Name = "gone.html"
+	Unavailable Name = "unavailable.html"
+	Limited     Name = "limited.html"
+	Reported    Name = "reported.html"
+)
+
+// The pages that have Data.
+const (
+	Preview  Name = "preview.html"
+	Warning  Name = "warning.html"
+	Password Name = "password.html"
+	Report   Name = "report.html"
+)
+
+// Data is all that a template can show. Only Preview and Warning are given a
+// destination, so no template can leak one.
+type Data struct {
+	// Destination is typed as safe because html/template knows only a few schemes,
+	// and the core has checked this one.
+	Destination template.URL
+	Host        string // of Destination, if it is on the web
+	ReportURL   string // empty on an edge that cannot pass reports on
+	Held        bool
+	Problem     string // why a form is shown again
+	Link        string // as it stands in the report form
+	Reason      string // likewise
+}
+
+// Set is one template for every page. It is safe for concurrent use.
+type Set struct {
+	templates *template.Template
+	fixed     map[Name][]byte
+	fallback  *Set // nil in the built-in set
+}
+
+// Builtin returns the pages that ship in the binary.
+func Builtin() *Set {
+	s := &Set{templates: builtinTemplates()}
+	s.renderFixed()
+	return s
+}
+
+func builtinTemplates() *template.Template {
+	return template.Must(template.ParseFS(builtin, "builtin/*.html"))
+}
+
+func fixedNames() []Name { return []Name{NotFound, Gone, Unavailable, Limited, Reported} }
+
+func (s *Set) renderFixed() {
+	s.fixed = map[Name][]byte{}
+	for _, name := range fixedNames() {
+		s.fixed[name] = s.Render(name, Data{})
+	}
+}
+
+// Fixed returns a page that has no Data, without allocating. It is read only.
+func (s *Set) Fixed(name Name) []byte { return s.fixed[name] }
+
+// Render returns a page. If an operator's template fails on data that Load did not
+// try, the visitor gets the built-in page.
+func (s *Set) Render(name Name, data Data) []byte {
+	body, err := s.execute(name, data)
+	if err != nil && s.fallback != nil {
+		return s.fallback.Render(name, data)
+	}
+	return body
+}
+
+func (s *Set) execute(name Name, data Data) ([]byte, error) {
+	var b bytes.Buffer
+	err := s.templates.ExecuteTemplate(&b, string(name), data)
+	return b.Bytes(), err
+}

@@ -1,0 +1,79 @@
+package visit
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"atajo/edge/internal/page"
+	"atajo/internal/link"
+)
+
+// defaultRobots lets crawlers follow links, since chat apps and search engines ask
+// before they show what is behind one.
+const defaultRobots = "User-agent: *\nDisallow: " + reportPath + "\n"
+
+// domain returns the domain of a visit's host, or answers the visit and returns nil.
+func (d *Decider) domain(v *Visit) *link.Domain {
+	current := d.links.Acquire()
+	if current == nil {
+		d.show(v, http.StatusServiceUnavailable, page.Unavailable)
+		return nil
+	}
+	domain := current.Settings(v.Host)
+	if current.Release(); domain == nil {
+		d.warnOfHost(v)
+		d.show(v, http.StatusNotFound, page.NotFound)
+	}
+	return domain
+}
+
+// miss answers a visit that leads to no link. The slug is empty unless it matches
+// nothing at all: the old shortener may still have a link that was ended here.
+func (d *Decider) miss(v *Visit, slug []byte) {
+	domain := d.domain(v)
+	switch {
+	case domain == nil:
+	case len(slug) == 0 && strings.Contains(domain.NotFoundURL, link.SlugMark):
+		d.sendOn(v, "")
+	default:
+		d.sendOn(v, domain.FallThrough(string(slug)))
+	}
+}
+
+func (d *Decider) root(v *Visit) {
+	switch domain := d.domain(v); {
+	case domain == nil:
+	case domain.RootURL == "":
+		d.miss(v, nil)
+	default:
+		d.sendOn(v, domain.RootURL)
+	}
+}
+
+// sendOn redirects to a destination of a domain's own, if there is one.
+func (d *Decider) sendOn(v *Visit, destination string) {
+	if destination == "" {
+		d.show(v, http.StatusNotFound, page.NotFound)
+		return
+	}
+	v.Answer.redirect(http.StatusFound, &link.Record{}, []byte(destination), v.Query)
+	v.Answer.forbidCaching()
+}
+
+func (d *Decider) robots(v *Visit) {
+	if domain := d.domain(v); domain != nil {
+		v.Answer.data(http.StatusOK, plainText, []byte(cmp.Or(domain.Robots, defaultRobots)))
+	}
+}
+
+// warnOfHost speaks once a minute at most, because anyone can send any host.
+func (d *Decider) warnOfHost(v *Visit) {
+	now, last := v.Time.Unix(), d.lastHostWarning.Load()
+	if now-last >= 60 && d.lastHostWarning.CompareAndSwap(last, now) {
+		d.cfg.Logger.Warn("a visitor asked for a host that is not registered; "+
+			"make it the default domain with --base-url, or add it with \"atajo domains add\" or POST /api/v1/domains",
+			"host", fmt.Sprintf("%.260s", v.Host))
+	}
+}

@@ -1,0 +1,62 @@
+package visit
+
+import (
+	"html/template"
+	"net/http"
+
+	"atajo/edge/internal/page"
+	"atajo/internal/destination"
+	"atajo/internal/link"
+	"atajo/internal/routing"
+)
+
+// open answers a visit to an active link.
+func (d *Decider) open(v *Visit, m *match) {
+	r := &m.link.Record
+	locked := len(r.Password) > 0
+	if v.Post && !locked {
+		v.Answer.RefuseMethod()
+		return
+	}
+	if locked && !d.unlock(v, &m.link) {
+		return
+	}
+	url, choice := r.URL, routing.Choice{}
+	if len(r.Routing) > 0 {
+		var ok bool
+		if choice, ok = d.choose(v, &m.link); !ok {
+			d.show(v, http.StatusServiceUnavailable, page.Unavailable)
+			return
+		}
+		if choice.URL != "" {
+			url = []byte(choice.URL)
+		}
+	}
+	switch {
+	case locked:
+		// A 307 or 308 would make the browser post the password to the destination. The
+		// form has given a held link's warning.
+		v.Answer.redirect(http.StatusSeeOther, r, url, v.Query)
+		v.Answer.forbidCaching()
+	case r.Review == link.Held:
+		d.disclose(v, page.Warning, r, url)
+		return
+	case m.preview:
+		d.disclose(v, page.Preview, r, url)
+		return
+	default:
+		v.Answer.redirect(r.Status, r, url, v.Query)
+		v.Answer.allowCaching(r, v.Time)
+	}
+	v.Outcome = Outcome{Opened: true, Link: m.link.ID, Choice: choice}
+}
+
+// disclose answers with a page that shows where a redirect would have led. The page
+// links straight there, so that no short URL exists that skips a warning.
+func (d *Decider) disclose(v *Visit, name page.Name, r *link.Record, url []byte) {
+	host, _ := destination.Host(string(url))
+	d.render(v, http.StatusOK, name, page.Data{
+		Destination: template.URL(appendLocation(nil, r, url, v.Query)), Host: host,
+		ReportURL: d.reportURL(v), Held: r.Review == link.Held,
+	})
+}

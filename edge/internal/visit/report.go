@@ -1,0 +1,125 @@
+package visit
+
+import (
+	"errors"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+	"unicode"
+
+	"atajo/edge/internal/limit"
+	"atajo/edge/internal/page"
+	"atajo/internal/link"
+	"atajo/internal/proxy"
+	"atajo/internal/wire"
+)
+
+const (
+	reportPath = "/.report"
+
+	reportsPerAddress = 10 // in an hour
+	reportsPerEdge    = 60 // in a minute; this also bounds the calls that wait for the core
+	reporters         = 16 << 10
+
+	// maxNamed is more than any short link takes, percent-encoded.
+	maxNamed = 4 << 10
+)
+
+type reportLimits struct {
+	addresses *limit.Table[netip.Prefix]
+	all       *limit.Table[struct{}]
+}
+
+func newReportLimits() reportLimits {
+	return reportLimits{
+		addresses: limit.New[netip.Prefix](reportsPerAddress, time.Hour, reporters),
+		all:       limit.New[struct{}](reportsPerEdge, time.Minute, 1),
+	}
+}
+
+// reportURL returns the address of the form for the visit's slug, or "" if the edge
+// cannot pass a report on.
+func (d *Decider) reportURL(v *Visit) string {
+	if d.cfg.Complain == nil {
+		return ""
+	}
+	return reportPath + "?link=" + url.QueryEscape(string(v.Host)+"/"+string(v.slug))
+}
+
+// report shows the form, or takes it.
+func (d *Decider) report(v *Visit) {
+	fields := v.Query
+	if v.Post {
+		fields = v.Form
+	}
+	form, _ := url.ParseQuery(string(fields)) // a field that cannot be read is an empty one
+	data := page.Data{Link: cleanText(form.Get("link"), maxNamed), Reason: cleanText(form.Get("reason"), wire.MaxReason)}
+	refused := &refusal{status: http.StatusOK}
+	switch {
+	case d.cfg.Complain == nil:
+		refused = &refusal{http.StatusServiceUnavailable, "This server cannot take reports. Please contact the people who run it.", 0}
+	case v.Post:
+		refused = d.complain(v, data.Link, data.Reason)
+	}
+	if refused == nil {
+		d.show(v, http.StatusOK, page.Reported)
+		return
+	}
+	d.showForm(v, page.Report, data, refused)
+}
+
+// complain returns nil once the core has the report.
+func (d *Decider) complain(v *Visit, named, reason string) *refusal {
+	id, found := d.reported(v, named)
+	if !found {
+		return &refusal{http.StatusNotFound, "There is no active link at that address. Check it for a typing mistake.", 0}
+	}
+	from := proxy.Network(v.Address)
+	if wait := d.reports.addresses.Take(from, v.Time); wait > 0 {
+		return &refusal{http.StatusTooManyRequests, "Your network has sent as many reports as it may in an hour. Try again later.", wait}
+	}
+	if wait := d.reports.all.Take(struct{}{}, v.Time); wait > 0 {
+		d.reports.addresses.Refund(from)
+		return &refusal{http.StatusTooManyRequests, "This server has had as many reports as it takes in a minute. Try again shortly.", wait}
+	}
+	switch err := d.cfg.Complain(wire.Complaint{Link: id, Reason: reason}); {
+	case errors.Is(err, wire.ErrFull):
+		return &refusal{http.StatusServiceUnavailable, "The queue for review is full, so your report was not taken. Try again later.", time.Hour}
+	case err != nil:
+		return &refusal{http.StatusServiceUnavailable, "Your report could not be delivered just now. Try again in a few minutes.", time.Minute}
+	}
+	return nil
+}
+
+// reported returns the ID of the link that a visitor has named, if it leads
+// anywhere. The name is a short link with or without its scheme, or else a slug of
+// the form's own domain.
+func (d *Decider) reported(v *Visit, named string) (id uint64, found bool) {
+	if end := strings.IndexAny(named, "?#"); end >= 0 {
+		named = named[:end]
+	}
+	if _, rest, hasScheme := strings.Cut(named, "://"); hasScheme {
+		named = rest
+	}
+	host, path, _ := strings.Cut(named, "/")
+	for _, reading := range []Request{{Host: []byte(host), Path: []byte(path)}, {Host: v.Host, Path: []byte(named)}} {
+		other := Visit{Request: reading}
+		if other.slug, found = link.AppendSlug(nil, reading.Path); !found {
+			continue
+		}
+		if m := d.search(&other); m.found {
+			fate := m.link.Fate(v.Time)
+			return m.link.ID, fate == link.Active || fate == link.Expired && len(m.link.ExpiredURL) > 0
+		}
+	}
+	return 0, false
+}
+
+// cleanText makes what a visitor typed one line of valid UTF-8, of bounded size.
+func cleanText(text string, size int) string {
+	words := strings.FieldsFunc(strings.ToValidUTF8(text, ""), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	text = strings.Join(words, " ")
+	return strings.ToValidUTF8(text[:min(len(text), size)], "") // the cut may split a character
+}

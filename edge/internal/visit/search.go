@@ -1,0 +1,62 @@
+package visit
+
+import (
+	"atajo/edge/internal/view"
+	"atajo/internal/link"
+)
+
+// match is what a view has for a slug.
+type match struct {
+	link        view.Link // never a live pointer, but its target
+	found       bool
+	preview     bool
+	unavailable bool
+}
+
+// search finds the link of v.Host and v.slug.
+func (d *Decider) search(v *Visit) (m match) {
+	if d.find(v, &m, false); !m.found || m.link.Deleted {
+		// The link may be newer than the view, or have been given a released alias.
+		d.links.CatchUp()
+		m = match{}
+		d.find(v, &m, true)
+	}
+	return m
+}
+
+func (d *Decider) find(v *Visit, m *match, guessing bool) {
+	current := d.links.Acquire()
+	if current == nil {
+		m.unavailable = true
+		return
+	}
+	defer current.Release()
+	domain, known := current.Domain(v.Host)
+	if !known {
+		return
+	}
+	var err error
+	if m.link, m.found, err = v.lookup.Exact(current, domain, v.slug); guessing && !m.found && err == nil {
+		*m, err = v.guess(current, domain)
+	}
+	if err == nil && m.link.Pointer {
+		m.link, err = v.lookup.Follow(current, m.link)
+	}
+	if err != nil {
+		d.links.Damaged(err)
+		*m = match{unavailable: true}
+	}
+}
+
+func (v *Visit) guess(current *view.View, domain uint32) (match, error) {
+	for guess := range link.Guesses(v.slug) {
+		lookup := v.lookup.Exact
+		if guess.AnyCase {
+			lookup = v.lookup.AnyCase
+		}
+		if l, found, err := lookup(current, domain, guess.Slug); found || err != nil {
+			return match{link: l, found: found, preview: guess.Preview}, err
+		}
+	}
+	return match{}, nil
+}
