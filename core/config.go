@@ -3,6 +3,7 @@ package core
 import (
 	"log/slog"
 	"net"
+	"time"
 
 	"atajo/core/internal/publish"
 )
@@ -43,6 +44,13 @@ type Config struct {
 
 	AllowSchemes  []string // for destinations, besides the built-in ones
 	ReservedSlugs []string // besides the built-in ones
+	// AllowOffensiveSlugs lets an alias hold any word. Generated codes never do.
+	AllowOffensiveSlugs bool
+	// Anonymous lets anyone who reaches the API create plain links without a key.
+	Anonymous bool
+	// Blocklist is a file of hosts that no link may lead to. It is reloaded when it changes.
+	Blocklist string
+	Checks    Checks
 
 	// OnStart, if set, is called once the node can take writes.
 	OnStart func(Started)
@@ -58,6 +66,21 @@ type ACME struct {
 	CA       string // the URL of the CA's directory; Let's Encrypt's if empty
 	RootFile string // PEM certificates to trust for the CA, instead of the system's
 	DNS      bool   // prove control through the responders (DNS-01), not the edges (HTTP-01)
+}
+
+// Checks says which outside services are asked about destinations. The zero value asks none.
+type Checks struct {
+	DNS      bool   // refuse a host that has no address
+	Resolver string // the host:port to ask, instead of the system's resolver
+
+	// With one of these keys, a link that Google's service lists is held for review.
+	SafeBrowsingKey, WebRiskKey string
+	ThreatAPI                   string // replaces the service's base URL
+
+	Timeout time.Duration // for all the checks of a request; three seconds if 0
+	// OnFailure is "allow", "hold" or "refuse", for a link whose check gives no
+	// answer. It is "hold" if empty.
+	OnFailure string
 }
 
 // Started tells how a node found its cluster.

@@ -18,15 +18,14 @@ import (
 
 	"atajo/core/internal/acme"
 	"atajo/core/internal/backup"
-	"atajo/core/internal/fleet"
 	"atajo/core/internal/publish"
 	"atajo/core/internal/service"
 	"atajo/core/internal/state"
 	"atajo/internal/certs"
-	"atajo/internal/destination"
 	"atajo/internal/disk"
 	"atajo/internal/link"
 	"atajo/internal/listen"
+	"atajo/internal/proxy"
 	"atajo/internal/reload"
 	"atajo/internal/trust"
 	"atajo/raftnode"
@@ -51,6 +50,7 @@ type Core struct {
 	publisher     *publish.Publisher
 	issuer        *acme.Issuer // nil while ACME is off
 	apiCerts      *reload.Value[certs.Set]
+	proxies       proxy.Trusted
 	local         *listen.Queue
 	peerListeners []net.Listener
 	dialPeer      func(context.Context, string) (net.Conn, error)
@@ -65,8 +65,10 @@ func New(cfg Config) (_ *Core, err error) {
 	if c.home, err = link.ParseBaseURL(cfg.BaseURL); err != nil {
 		return nil, err
 	}
-	rules, err := destination.NewRules(cfg.AllowSchemes)
-	if err != nil {
+	if c.service, err = newService(cfg); err != nil {
+		return nil, err
+	}
+	if c.proxies, err = proxy.Parse(cfg.TrustedProxy); err != nil {
 		return nil, err
 	}
 	if c.issuer, err = c.newIssuer(); err != nil {
@@ -90,10 +92,7 @@ func New(cfg Config) (_ *Core, err error) {
 	if c.node, err = raftnode.New(member); err != nil {
 		return nil, errors.Join(err, c.store.Close(), c.lock.Close())
 	}
-	c.service = &service.Service{
-		Dir: cfg.Dir, Node: c.node, Store: c.store, Fleet: fleet.New(), Responders: new(fleet.Responders),
-		Destinations: rules, Reserved: cfg.ReservedSlugs, LocalKey: cfg.LocalKey,
-	}
+	c.service.Node, c.service.Store = c.node, c.store
 	if c.issuer != nil {
 		c.issuer.Service = c.service
 	}

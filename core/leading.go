@@ -54,7 +54,7 @@ func (c *Core) lead(ctx context.Context) {
 	for waitUntil(true); ctx.Err() == nil; waitUntil(true) {
 		term, end := context.WithCancel(ctx)
 		var work sync.WaitGroup
-		work.Go(func() { c.service.DoChores(term, c.cfg.Logger) })
+		work.Go(func() { c.service.DoChores(term) })
 		if c.issuer != nil {
 			work.Go(func() { c.issuer.Lead(term) })
 		}

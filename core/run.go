@@ -39,7 +39,7 @@ func (c *Core) Run(ctx context.Context) error {
 		})
 	}
 	admins := &api.API{
-		Service: c.service, Publisher: c.publisher, Metrics: c.metrics(), Started: c.started, Log: c.cfg.Logger,
+		Service: c.service, Publisher: c.publisher, Metrics: c.metrics(), Proxies: c.proxies, Started: c.started, Log: c.cfg.Logger,
 	}
 	run(func() error {
 		defer stopRaft()
@@ -51,6 +51,7 @@ func (c *Core) Run(ctx context.Context) error {
 	})
 
 	run(func() error { c.apiCerts.Watch(apiStage, c.cfg.Logger); return nil })
+	run(func() error { c.service.Blocklist.Watch(apiStage, c.cfg.Logger); return nil })
 
 	peers := &peer.Server{
 		Node: c.node, Store: c.store, Publisher: c.publisher, Fleet: c.service.Fleet, Service: c.service,
@@ -77,10 +78,11 @@ func (c *Core) Run(ctx context.Context) error {
 }
 
 func (c *Core) apiListener() net.Listener {
+	listener := c.proxies.Listen(c.cfg.API)
 	if c.cfg.APICertFile == "" {
-		return c.cfg.API
+		return listener
 	}
-	return tls.NewListener(c.cfg.API, certs.ServerConfig(func(*tls.ClientHelloInfo) *tls.Certificate { return c.apiCerts.Get().First() }))
+	return tls.NewListener(listener, certs.ServerConfig(func(*tls.ClientHelloInfo) *tls.Certificate { return c.apiCerts.Get().First() }))
 }
 
 // start waits for a quorum, however long that takes.
@@ -97,8 +99,7 @@ func (c *Core) start(ctx context.Context) error {
 		}
 		close(c.started)
 		if c.cfg.OnStart != nil {
-			_, err := c.service.Authenticate(c.cfg.AdminKey)
-			c.cfg.OnStart(Started{AdminKeyWorks: err == nil})
+			c.cfg.OnStart(Started{AdminKeyWorks: c.service.Knows(c.cfg.AdminKey)})
 		}
 		break
 	}

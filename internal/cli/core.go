@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +13,7 @@ import (
 	"strings"
 
 	"atajo/core"
+	"atajo/internal/admin"
 	"atajo/internal/trust"
 )
 
@@ -40,8 +40,7 @@ type coreFlags struct {
 	ACMECA        string `name:"acme-ca" placeholder:"URL" help:"The CA's directory (default: Let's Encrypt)."`
 	ACMERoot      string `name:"acme-root" placeholder:"FILE" help:"Trust these certificates for a private CA."`
 
-	AllowScheme  []string `placeholder:"SCHEME" help:"Allow destinations with this scheme too."`
-	ReservedSlug []string `placeholder:"SLUG" help:"Refuse this alias."`
+	ruleFlags
 }
 
 // coreNode is a core that is ready to Run.
@@ -70,10 +69,12 @@ func (f coreFlags) open(ctx context.Context, data string, proxies []string, log 
 	}
 	cfg := core.Config{
 		ID: f.ID, Dir: coreFolder(data), BaseURL: f.BaseURL, Publish: f.Publish,
-		AdminKey: cmp.Or(givenKey, newKey()), LocalKey: newKey(),
-		AllowSchemes: f.AllowScheme, ReservedSlugs: f.ReservedSlug, Logger: log,
+		AdminKey: cmp.Or(givenKey, admin.NewSecret()), LocalKey: admin.NewSecret(), Logger: log,
 		APICertFile: f.APITLSCert, APIKeyFile: f.APITLSKey, TrustedProxy: proxies,
 		ACME: core.ACME{Email: f.ACMEEmail, CA: f.ACMECA, RootFile: f.ACMERoot, DNS: f.ACMEChallenge == "dns"},
+	}
+	if err := f.applyTo(&cfg); err != nil {
+		return coreNode{}, err
 	}
 	if cfg.API, err = held.listen(ctx, "api-listen", f.APIListen); err != nil {
 		return coreNode{}, err
@@ -146,9 +147,6 @@ func ownHost(peers []string) string {
 	return host
 }
 
-// newKey returns a secret of 256 random bits. Its prefix lets scanners find it.
-func newKey() string { return "atajo_" + strings.ToLower(rand.Text()+rand.Text()) }
-
 func printAdminKey(w io.Writer, key string) {
 	if key != "" {
 		fmt.Fprintf(w, "  Admin key    %s  (shown only this once)\n", key)
@@ -165,7 +163,7 @@ func (*coreCommand) Help() string {
 	return "Every core node needs the same ATAJO_CLUSTER_SECRET, of 32 characters or more. " + adminKeyHelp
 }
 
-const adminKeyHelp = "The first start shows the admin key, unless ATAJO_ADMIN_KEY or ATAJO_ADMIN_KEY_FILE gives one."
+const adminKeyHelp = "The first start shows the admin key, unless ATAJO_ADMIN_KEY or ATAJO_ADMIN_KEY_FILE gives one. " + threatKeyHelp
 
 func (cmd *coreCommand) Run(ctx context.Context, c console) error {
 	_, err := os.Stat(coreFolder(cmd.Data))

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"atajo/internal/admin"
 	"atajo/internal/disk"
 	"atajo/internal/text"
 	"atajo/internal/trust"
@@ -34,7 +35,7 @@ func clusterSecret(data string) (string, error) {
 func ensureClusterSecret(data string) error {
 	_, err := clusterSecret(data)
 	if errors.Is(err, errNoSecret) {
-		return disk.WriteFile(filepath.Join(data, secretFile), []byte(newKey()+"\n"))
+		return disk.WriteFile(filepath.Join(data, secretFile), []byte(admin.NewSecret()+"\n"))
 	}
 	return err
 }

@@ -53,7 +53,8 @@ func TestLinkCommandsInJSON(t *testing.T) {
 	equal(t, "list", parse[admin.LinkPage](t, run("list")).Items, []admin.Link{l})
 
 	edited := parse[admin.Link](t, run("edit", l.Code, "--title", "", "--tag", "", "--expires-at", "", "--no-forward-query"))
-	l.Title, l.Tags, l.ExpiresAt, l.ForwardQuery, l.Change = "", []string{}, nil, false, edited.Change
+	l.Title, l.Tags, l.ExpiresAt, l.ForwardQuery = "", []string{}, nil, false
+	l.Change, l.UpdatedAt = edited.Change, edited.UpdatedAt
 	equal(t, "edit", edited, l)
 	equal(t, "delete", parse[object](t, run("delete", l.Code)), object{"deleted": l.Code})
 	fails(t, s.command("show", l.Code, "--json"))

@@ -50,11 +50,11 @@ func TestPatchTellsAbsentFromNull(t *testing.T) {
 		{object{"expiresAt": nil}, func() { want.ExpiresAt = nil }},
 		{object{"redirectStatus": nil}, func() { want.RedirectStatus = 302 }},
 		{object{"forwardQuery": nil}, func() { want.ForwardQuery = true }},
-		{object{"disabled": nil}, func() { want.Disabled = false }},
+		{object{"disabled": nil}, func() { want.Disabled, want.State = false, admin.StateActive }},
 	} {
 		got := s.edit(t, want.Code, step.patch)
 		step.effect()
-		want.Change = max(got.Change, want.Change)
+		want.Change, want.UpdatedAt = max(got.Change, want.Change), got.UpdatedAt
 		equal(t, fmt.Sprint("after ", step.patch), got, want)
 	}
 	refused(t, s.call(t, http.MethodPatch, rig.LinkPath(want.Code), object{"longUrl": nil}), http.StatusUnprocessableEntity).names(t, "longUrl")

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -18,6 +19,7 @@ import (
 	"atajo/core/internal/publish"
 	"atajo/core/internal/service"
 	"atajo/internal/admin"
+	"atajo/internal/proxy"
 )
 
 const (
@@ -30,6 +32,7 @@ type API struct {
 	Service   *service.Service
 	Publisher *publish.Publisher
 	Metrics   http.Handler
+	Proxies   proxy.Trusted
 	// Started is closed once the node knows its cluster and has caught up.
 	Started <-chan struct{}
 	Log     *slog.Logger
@@ -38,16 +41,21 @@ type API struct {
 // Handler returns the API's routes.
 func (a *API) Handler() http.Handler {
 	mux := http.NewServeMux()
-	routes := humago.New(mux, config())
+	routes := &routes{api: a, huma: humago.New(mux, config()), rights: map[string]service.Right{}}
+	for _, form := range []string{".json", ".yaml", "-3.0.json", "-3.0.yaml"} {
+		routes.rights["GET "+prefix+"/openapi"+form] = service.Open
+	}
 	a.registerLinks(routes)
 	a.registerBatch(routes)
+	a.registerQR(routes)
+	a.registerKeys(routes)
+	a.registerAbuse(routes)
 	a.registerDomains(routes)
 	a.registerNode(routes)
 	a.registerCluster(routes)
 	a.registerDNS(routes)
 	a.registerBackup(routes)
-	mux.Handle("GET /metrics", a.Metrics)
-	return a.guard(mux)
+	return a.guard(mux, routes.rights)
 }
 
 func config() huma.Config {
@@ -76,16 +84,28 @@ type body[T any] struct{ Body T }
 
 func reply[T any](value T, err error) (*body[T], error) { return &body[T]{value}, err }
 
-// register adds a route whose errors become problem documents.
-func register[I, O any](a *API, routes huma.API, op huma.Operation, handle func(context.Context, *I) (*O, error)) {
+// routes is the API while it is put together.
+type routes struct {
+	api    *API
+	huma   huma.API
+	rights map[string]service.Right // by the route's pattern
+}
+
+// register adds a route for the holders of a right. Its errors become problem documents.
+func register[I, O any](routes *routes, right service.Right, op huma.Operation, handle func(context.Context, *I) (*O, error)) {
+	routes.rights[op.Method+" "+op.Path] = right
+	op.Description = strings.TrimSpace("Takes " + right.Holders() + ". " + op.Description)
+	if right == service.Open {
+		op.Security = []map[string][]string{{}}
+	}
 	op.BodyReadTimeout = bodyTimeout
 	if op.MaxBodyBytes == 0 {
 		op.MaxBodyBytes = admin.MaxBody
 	}
-	huma.Register(routes, op, func(ctx context.Context, input *I) (*O, error) {
+	huma.Register(routes.huma, op, func(ctx context.Context, input *I) (*O, error) {
 		output, err := handle(ctx, input)
 		if err != nil {
-			return nil, a.httpError(err)
+			return nil, huma.ErrorWithHeaders(routes.api.problem(err))
 		}
 		return output, nil
 	})

@@ -8,11 +8,12 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"atajo/core/internal/backup"
+	"atajo/core/internal/service"
 	"atajo/internal/listen"
 )
 
-func (a *API) registerBackup(routes huma.API) {
-	register(a, routes, huma.Operation{
+func (a *API) registerBackup(routes *routes) {
+	register(routes, service.Operate, huma.Operation{
 		OperationID: "backup", Summary: "Download a backup with every write so far", Method: http.MethodGet, Path: prefix + "/backup",
 		Responses: map[string]*huma.Response{"200": {
 			Description: "A file for atajo restore", Content: map[string]*huma.MediaType{"application/octet-stream": {}},

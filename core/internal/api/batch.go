@@ -35,15 +35,20 @@ type batchInput struct {
 	Body Batch
 }
 
-func (a *API) registerBatch(routes huma.API) {
-	register(a, routes, huma.Operation{
+type batchOutput struct {
+	RetryAfter string `header:"Retry-After" doc:"Set when an item is worth repeating later"`
+	Body       BatchReply
+}
+
+func (a *API) registerBatch(routes *routes) {
+	register(routes, service.Write, huma.Operation{
 		OperationID: "createLinks", Summary: "Create up to 1,000 links", Method: http.MethodPost, Path: prefix + "/batch",
 		MaxBodyBytes: admin.MaxBatchBody, Middlewares: huma.Middlewares{takeTurns(concurrentBatches)},
 		SkipValidateBody: true, // it would refuse the whole batch for one item
 	}, a.createLinks)
 }
 
-func (a *API) createLinks(ctx context.Context, in *batchInput) (*body[BatchReply], error) {
+func (a *API) createLinks(ctx context.Context, in *batchInput) (*batchOutput, error) {
 	items := in.Body.Items
 	if items.malformed == nil {
 		return nil, &service.FieldError{Field: "items", Err: errors.New("is required")}
@@ -52,15 +57,18 @@ func (a *API) createLinks(ctx context.Context, in *batchInput) (*body[BatchReply
 	if err != nil {
 		return nil, err
 	}
+	var retryAfter string
 	shown := make([]batchAnswer, len(answers))
 	for i := range answers {
 		if err := cmp.Or(items.malformed[i], answers[i].Err); err != nil {
-			shown[i].Error = a.problem(err)
+			var header http.Header
+			shown[i].Error, header = a.problem(err)
+			retryAfter = cmp.Or(retryAfter, header.Get("Retry-After"))
 		} else {
 			shown[i].Link = &answers[i].Link
 		}
 	}
-	return reply(BatchReply{Items: shown}, nil)
+	return &batchOutput{RetryAfter: retryAfter, Body: BatchReply{Items: shown}}, nil
 }
 
 // batchItems decodes each item on its own. One that is malformed keeps its place

@@ -8,6 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"atajo/core/internal/service"
 	"atajo/internal/admin"
 )
 
@@ -20,40 +21,41 @@ type coreInput struct {
 	ID string `path:"id" doc:"The node's --id"`
 }
 
-type nameInput struct {
+// Named is the part of an input that names an edge, a token, a domain or a key.
+type Named struct {
 	Name string `path:"name"`
 }
 
 type transferInput struct{ Body *admin.Transfer }
 
-func (a *API) registerCluster(routes huma.API) {
+func (a *API) registerCluster(routes *routes) {
 	const cluster = prefix + "/cluster"
-	register(a, routes, huma.Operation{
+	register(routes, service.Observe, huma.Operation{
 		OperationID: "getCluster", Summary: "Show the core nodes and edges", Method: http.MethodGet, Path: cluster,
 	}, func(ctx context.Context, _ *struct{}) (*body[admin.Cluster], error) {
 		return reply(a.Service.Cluster(ctx), nil)
 	})
-	register(a, routes, huma.Operation{
+	register(routes, service.Read, huma.Operation{
 		OperationID: "waitForEdges", Summary: "Wait until every live edge has a change", Method: http.MethodGet, Path: cluster + "/wait",
 	}, func(ctx context.Context, in *waitInput) (*body[admin.Reached], error) {
-		return reply(a.Service.WaitForEdges(ctx, in.Change, time.Duration(in.Seconds)*time.Second))
+		return reply(a.Service.WaitForEdges(ctx, callerOf(ctx), in.Change, time.Duration(in.Seconds)*time.Second))
 	})
-	register(a, routes, huma.Operation{
+	register(routes, service.Operate, huma.Operation{
 		OperationID: "removeCore", Summary: "Remove a core node", Method: http.MethodDelete, Path: cluster + "/cores/{id}",
 	}, func(ctx context.Context, in *coreInput) (*struct{}, error) {
 		return nil, a.Service.Node.Remove(ctx, in.ID)
 	})
-	register(a, routes, huma.Operation{
+	register(routes, service.Operate, huma.Operation{
 		OperationID: "transferLead", Summary: "Make another node the leader", Method: http.MethodPost, Path: cluster + "/transfer",
 	}, func(ctx context.Context, in *transferInput) (*struct{}, error) {
 		return nil, a.Service.Node.Transfer(ctx, cmp.Or(in.Body, &admin.Transfer{}).To)
 	})
-	register(a, routes, huma.Operation{
+	register(routes, service.Operate, huma.Operation{
 		OperationID: "revokeToken", Summary: "Revoke the tokens of a name", Method: http.MethodDelete, Path: cluster + "/tokens/{name}",
-	}, func(ctx context.Context, in *nameInput) (*struct{}, error) {
+	}, func(ctx context.Context, in *Named) (*struct{}, error) {
 		return nil, a.Service.Revoke(ctx, in.Name)
 	})
-	register(a, routes, huma.Operation{
+	register(routes, service.Operate, huma.Operation{
 		OperationID: "acceptEpoch", Summary: "Let held edges follow a restored core", Method: http.MethodPost, Path: cluster + "/accept",
 	}, func(ctx context.Context, in *body[admin.Acceptance]) (*struct{}, error) {
 		return nil, a.Service.Accept(ctx, in.Body.Epoch)

@@ -6,41 +6,43 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"atajo/core/internal/service"
 	"atajo/internal/admin"
 )
 
-// NewDomain asks to register a domain.
-type NewDomain struct {
-	Name string `json:"name" example:"go.example.com"`
+type editDomainInput struct {
+	Named
+	Body admin.DomainPatch
 }
 
-// DomainList is every domain.
-type DomainList struct {
-	Items []admin.Domain `json:"items" nullable:"false"`
-}
-
-func (a *API) registerDomains(routes huma.API) {
-	register(a, routes, huma.Operation{
+func (a *API) registerDomains(routes *routes) {
+	register(routes, service.Operate, huma.Operation{
 		OperationID: "addDomain", Summary: "Register a domain", Method: http.MethodPost, Path: prefix + "/domains",
 		DefaultStatus: http.StatusCreated,
-	}, func(ctx context.Context, in *body[NewDomain]) (*body[admin.Domain], error) {
-		return reply(a.Service.AddDomain(ctx, in.Body.Name))
+	}, func(ctx context.Context, in *body[admin.NewDomain]) (*body[admin.Domain], error) {
+		return reply(a.Service.AddDomain(ctx, callerOf(ctx), in.Body))
 	})
-	register(a, routes, huma.Operation{
+	register(routes, service.Moderate, huma.Operation{
+		OperationID: "editDomain", Summary: "Change a domain's root, not-found destination or robots.txt", Method: http.MethodPatch,
+		Path: prefix + "/domains/{name}",
+	}, func(ctx context.Context, in *editDomainInput) (*body[admin.Domain], error) {
+		return reply(a.Service.EditDomain(ctx, callerOf(ctx), in.Name, in.Body))
+	})
+	register(routes, service.Operate, huma.Operation{
 		OperationID: "removeDomain", Summary: "Stop a domain from answering", Method: http.MethodDelete, Path: prefix + "/domains/{name}",
-	}, func(ctx context.Context, in *nameInput) (*struct{}, error) {
-		return nil, a.Service.RemoveDomain(ctx, in.Name)
+	}, func(ctx context.Context, in *Named) (*struct{}, error) {
+		return nil, a.Service.RemoveDomain(ctx, callerOf(ctx), in.Name)
 	})
-	register(a, routes, huma.Operation{
+	register(routes, service.Operate, huma.Operation{
 		OperationID: "renewCertificate", Summary: "Replace a domain's certificate and key", Method: http.MethodPost,
 		Path: prefix + "/domains/{name}/renew", DefaultStatus: http.StatusAccepted,
-	}, func(ctx context.Context, in *nameInput) (*struct{}, error) {
+	}, func(ctx context.Context, in *Named) (*struct{}, error) {
 		return nil, a.Service.RenewCertificate(ctx, in.Name)
 	})
-	register(a, routes, huma.Operation{
+	register(routes, service.Read, huma.Operation{
 		OperationID: "listDomains", Summary: "List the domains", Method: http.MethodGet, Path: prefix + "/domains",
-	}, func(ctx context.Context, _ *struct{}) (*body[DomainList], error) {
-		domains, err := a.Service.Domains(ctx)
-		return reply(DomainList{Items: domains}, err)
+	}, func(ctx context.Context, _ *struct{}) (*body[admin.DomainList], error) {
+		domains, err := a.Service.Domains(ctx, callerOf(ctx))
+		return reply(admin.DomainList{Items: domains}, err)
 	})
 }

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
 	"net/http"
 	"strings"
@@ -18,8 +17,6 @@ import (
 // startWait lets a request that comes right after the port opens succeed.
 const startWait = time.Second
 
-var errNoKey = errors.New("send an API key as Authorization: Bearer KEY")
-
 type callerKey struct{}
 
 func callerOf(ctx context.Context) service.Caller {
@@ -27,19 +24,21 @@ func callerOf(ctx context.Context) service.Caller {
 	return caller
 }
 
-// guard stands before every route, so that a new one needs a key by default.
-func (a *API) guard(mux *http.ServeMux) http.Handler {
+// guard stands before every route. One that has no entry in rights takes the
+// right that is hardest to have.
+func (a *API) guard(mux *http.ServeMux, rights map[string]service.Right) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, pattern := mux.Handler(r); pattern == "" {
+		_, pattern := mux.Handler(r)
+		if pattern == "" {
 			writeProblem(w, unrouted(mux, w, r))
 			return
 		}
-		switch r.URL.Path {
-		case "/healthz", "/readyz", prefix + "/openapi.json":
-		default:
-			caller, err := a.authenticate(r)
+		if right := rights[pattern]; right != service.Open {
+			caller, err := a.admit(r, right)
 			if err != nil {
-				writeProblem(w, a.problem(err))
+				problem, header := a.problem(err)
+				maps.Copy(w.Header(), header)
+				writeProblem(w, problem)
 				return
 			}
 			r = r.WithContext(context.WithValue(r.Context(), callerKey{}, caller))
@@ -51,10 +50,12 @@ func (a *API) guard(mux *http.ServeMux) http.Handler {
 	})
 }
 
-func (a *API) authenticate(r *http.Request) (service.Caller, error) {
-	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return service.Caller{}, errNoKey
+func (a *API) admit(r *http.Request, right service.Right) (service.Caller, error) {
+	header := r.Header.Get("Authorization")
+	scheme, secret, _ := strings.Cut(header, " ")
+	// A key that was sent badly must not pass for no key, and make an anonymous link.
+	if secret = strings.TrimSpace(secret); header != "" && (!strings.EqualFold(scheme, "Bearer") || secret == "") {
+		return service.Caller{}, service.ErrKeyNeeded
 	}
 	select {
 	case <-a.Started:
@@ -64,7 +65,7 @@ func (a *API) authenticate(r *http.Request) (service.Caller, error) {
 			return service.Caller{}, raftnode.ErrNoQuorum
 		}
 	}
-	return a.Service.Authenticate(strings.TrimSpace(secret))
+	return a.Service.Admit(r.Context(), secret, a.Proxies.Of(r), right)
 }
 
 // unrouted tells a wrong method from a wrong path.
@@ -83,7 +84,6 @@ func unrouted(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) *huma.
 }
 
 func writeProblem(w http.ResponseWriter, problem *huma.ErrorModel) {
-	maps.Copy(w.Header(), problemHeader(problem))
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(problem.Status)
 	_ = json.NewEncoder(w).Encode(problem)

@@ -7,8 +7,11 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"atajo/core/internal/service"
 	"atajo/internal/admin"
 )
+
+const allLinks, oneLink = prefix + "/urls", prefix + "/urls/{code}"
 
 // Repeatable is the part of a create's input that makes it safe to repeat.
 type Repeatable struct {
@@ -27,6 +30,7 @@ type createInput struct {
 }
 
 type createOutput struct {
+	Status   int
 	Location string `header:"Location"`
 	Body     admin.Link
 }
@@ -36,36 +40,46 @@ type editInput struct {
 	Body admin.LinkPatch
 }
 
+type routeInput struct {
+	Address
+	admin.Visitor
+}
+
 type deleteInput struct {
 	Address
 	Release bool `query:"release" doc:"Free the alias for another link. A generated code is never freed"`
 }
 
-func (a *API) registerLinks(routes huma.API) {
-	const all, one = prefix + "/urls", prefix + "/urls/{code}"
-	register(a, routes, huma.Operation{
-		OperationID: "createLink", Summary: "Create a link", Method: http.MethodPost, Path: all,
+func (a *API) registerLinks(routes *routes) {
+	register(routes, service.Shorten, huma.Operation{
+		OperationID: "createLink", Summary: "Create a link", Method: http.MethodPost, Path: allLinks,
 		DefaultStatus: http.StatusCreated,
+		Description:   "With --anonymous, a plain link takes no key. The status is 200 if reuseExisting finds a link.",
 	}, a.createLink)
-	register(a, routes, huma.Operation{
-		OperationID: "listLinks", Summary: "List links, newest first", Method: http.MethodGet, Path: all,
+	register(routes, service.Read, huma.Operation{
+		OperationID: "listLinks", Summary: "List links, newest first", Method: http.MethodGet, Path: allLinks,
 	}, func(ctx context.Context, in *admin.LinkQuery) (*body[admin.LinkPage], error) {
-		return reply(a.Service.List(ctx, *in))
+		return reply(a.Service.List(ctx, callerOf(ctx), *in))
 	})
-	register(a, routes, huma.Operation{
-		OperationID: "getLink", Summary: "Read a link", Method: http.MethodGet, Path: one,
+	register(routes, service.Read, huma.Operation{
+		OperationID: "getLink", Summary: "Read a link", Method: http.MethodGet, Path: oneLink,
 	}, func(ctx context.Context, in *Address) (*body[admin.Link], error) {
-		return reply(a.Service.Get(ctx, in.Domain, in.Code))
+		return reply(a.Service.Get(ctx, callerOf(ctx), in.Domain, in.Code))
 	})
-	register(a, routes, huma.Operation{
-		OperationID: "editLink", Summary: "Change a link", Method: http.MethodPatch, Path: one,
+	register(routes, service.Write, huma.Operation{
+		OperationID: "editLink", Summary: "Change a link", Method: http.MethodPatch, Path: oneLink,
 	}, func(ctx context.Context, in *editInput) (*body[admin.Link], error) {
-		return reply(a.Service.Edit(ctx, in.Domain, in.Code, in.Body))
+		return reply(a.Service.Edit(ctx, callerOf(ctx), in.Domain, in.Code, in.Body))
 	})
-	register(a, routes, huma.Operation{
-		OperationID: "deleteLink", Summary: "Delete a link", Method: http.MethodDelete, Path: one,
+	register(routes, service.Write, huma.Operation{
+		OperationID: "deleteLink", Summary: "Delete a link", Method: http.MethodDelete, Path: oneLink,
 	}, func(ctx context.Context, in *deleteInput) (*struct{}, error) {
-		return nil, a.Service.Delete(ctx, in.Domain, in.Code, in.Release)
+		return nil, a.Service.Delete(ctx, callerOf(ctx), in.Domain, in.Code, in.Release)
+	})
+	register(routes, service.Read, huma.Operation{
+		OperationID: "routeVisitor", Summary: "Tell where a visitor would go", Method: http.MethodGet, Path: oneLink + "/route",
+	}, func(ctx context.Context, in *routeInput) (*body[admin.Route], error) {
+		return reply(a.Service.Route(ctx, callerOf(ctx), in.Domain, in.Code, in.Visitor))
 	})
 }
 
@@ -79,5 +93,9 @@ func (a *API) createLink(ctx context.Context, in *createInput) (*createOutput, e
 	if in.Body.Domain != "" {
 		location += "?domain=" + url.QueryEscape(l.Domain)
 	}
-	return &createOutput{Location: location, Body: l}, answers[0].Err
+	status := http.StatusCreated
+	if answers[0].Reused {
+		status = http.StatusOK
+	}
+	return &createOutput{Status: status, Location: location, Body: l}, answers[0].Err
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"atajo/core/internal/service"
 	"atajo/internal/admin"
 	"atajo/raftnode"
 )
@@ -16,20 +18,28 @@ type Health struct {
 	Status string `json:"status" enum:"ok"`
 }
 
-func (a *API) registerNode(routes huma.API) {
-	noKey := []map[string][]string{{}}
-	register(a, routes, huma.Operation{
-		OperationID: "health", Summary: "Pass while the process runs", Method: http.MethodGet, Path: "/healthz", Security: noKey,
+func (a *API) registerNode(routes *routes) {
+	register(routes, service.Open, huma.Operation{
+		OperationID: "health", Summary: "Pass while the process runs", Method: http.MethodGet, Path: "/healthz",
 	}, func(context.Context, *struct{}) (*body[Health], error) {
 		return reply(Health{Status: "ok"}, nil)
 	})
-	register(a, routes, huma.Operation{
-		OperationID: "ready", Summary: "Pass when writes can succeed", Method: http.MethodGet, Path: "/readyz", Security: noKey,
+	register(routes, service.Open, huma.Operation{
+		OperationID: "ready", Summary: "Pass when writes can succeed", Method: http.MethodGet, Path: "/readyz",
 	}, a.ready)
-	register(a, routes, huma.Operation{
+	register(routes, service.Operate, huma.Operation{
 		OperationID: "buildSnapshot", Summary: "Put every change so far into this node's segments",
 		Method: http.MethodPost, Path: prefix + "/snapshots",
 	}, a.buildSnapshot)
+	register(routes, service.Observe, huma.Operation{
+		OperationID: "metrics", Summary: "Give this node's metrics", Method: http.MethodGet, Path: "/metrics",
+		Responses: map[string]*huma.Response{"200": {Description: "For Prometheus", Content: map[string]*huma.MediaType{"text/plain": {}}}},
+	}, func(context.Context, *struct{}) (*huma.StreamResponse, error) {
+		return &huma.StreamResponse{Body: func(ctx huma.Context) {
+			r, w := humago.Unwrap(ctx)
+			a.Metrics.ServeHTTP(w, r)
+		}}, nil
+	})
 }
 
 func (a *API) ready(ctx context.Context, _ *struct{}) (*body[Health], error) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -21,8 +22,8 @@ func newProblem(status int, detail string) *huma.ErrorModel {
 	return &huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: detail}
 }
 
-// problem returns the RFC 9457 document for an error of the service.
-func (a *API) problem(err error) *huma.ErrorModel {
+// problem returns the RFC 9457 document for an error of the service, and its headers.
+func (a *API) problem(err error) (*huma.ErrorModel, http.Header) {
 	problem := newProblem(statusOf(err), err.Error())
 	if field, ok := errors.AsType[*service.FieldError](err); ok {
 		problem.Errors = []*huma.ErrorDetail{{Location: field.Field, Message: field.Err.Error()}}
@@ -33,7 +34,7 @@ func (a *API) problem(err error) *huma.ErrorModel {
 	if problem.Status == http.StatusInternalServerError {
 		a.Log.Error("an API request failed", "error", err)
 	}
-	return problem
+	return problem, problemHeader(problem.Status, err)
 }
 
 func statusOf(err error) int {
@@ -41,35 +42,37 @@ func statusOf(err error) int {
 		return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
 	}
 	switch _, aboutField := errors.AsType[*service.FieldError](err); {
-	case is(errNoKey, service.ErrUnknownKey):
+	case is(service.ErrKeyNeeded, state.ErrUnknownKey, state.ErrKeyExpired):
 		return http.StatusUnauthorized
-	case is(state.ErrNotFound, state.ErrNoDomain, raftnode.ErrNoMember, service.ErrNoEdge):
+	case is(service.ErrForbidden, state.ErrNotOwner, state.ErrOutOfReach):
+		return http.StatusForbidden
+	case is(state.ErrCreateLimit):
+		return http.StatusTooManyRequests
+	case is(state.ErrNotFound, state.ErrNoDomain, state.ErrNoKey, state.ErrNotBlocked, raftnode.ErrNoMember, service.ErrNoEdge):
 		return http.StatusNotFound
-	case is(state.ErrAliasTaken, state.ErrAliasRetired, state.ErrDomainExists, raftnode.ErrRefused):
+	case is(state.ErrAliasTaken, state.ErrAliasRetired, state.ErrExists, raftnode.ErrRefused):
 		return http.StatusConflict
+	case is(raftnode.ErrNoQuorum, raftnode.ErrUnknownOutcome, state.ErrUnavailable, service.ErrIDsHeld, service.ErrNoResponder,
+		service.ErrUnchecked, disk.ErrFull, context.Canceled):
+		return http.StatusServiceUnavailable
 	case aboutField:
 		return http.StatusUnprocessableEntity
-	case is(raftnode.ErrNoQuorum, raftnode.ErrUnknownOutcome, state.ErrUnavailable, service.ErrIDsHeld, service.ErrNoResponder, disk.ErrFull, context.Canceled):
-		return http.StatusServiceUnavailable
 	case is(fleet.ErrBehind):
 		return http.StatusGatewayTimeout
 	}
 	return http.StatusInternalServerError
 }
 
-func problemHeader(problem *huma.ErrorModel) http.Header {
-	switch problem.Status {
+func problemHeader(status int, err error) http.Header {
+	switch refused, _ := errors.AsType[*state.Refused](err); status {
 	case http.StatusUnauthorized:
 		return http.Header{"Www-Authenticate": {"Bearer"}}
+	case http.StatusTooManyRequests:
+		return http.Header{"Retry-After": {strconv.FormatInt((refused.Wait+999)/1000, 10)}}
 	case http.StatusServiceUnavailable:
 		return http.Header{"Retry-After": {"1"}}
 	}
 	return http.Header{}
-}
-
-func (a *API) httpError(err error) error {
-	problem := a.problem(err)
-	return huma.ErrorWithHeaders(problem, problemHeader(problem))
 }
 
 // clarify gives the errors of huma's own validation the shape of ours: a detail

@@ -48,6 +48,7 @@ func (s *Server) Handler() http.Handler {
 	mux.Handle("GET "+wire.PathLatest, route(s.latest))
 	mux.HandleFunc("GET "+wire.PathTip, s.tip)
 	mux.Handle("POST "+wire.PathReport, route(s.report))
+	mux.Handle("POST "+wire.PathComplaints, route(s.complain))
 	mux.Handle("GET "+wire.PathEdges, route(s.edges))
 	mux.Handle("POST "+wire.PathCheckin, route(s.checkin))
 	mux.Handle("POST "+wire.PathSecrets, route(s.secrets))
@@ -96,6 +97,18 @@ func (s *Server) report(w http.ResponseWriter, r *http.Request) error {
 	reply.Steered = report.Site != nil && s.Service.Steered(nameOf(r), report.Instance)
 	wire.WriteJSON(w, reply)
 	return nil
+}
+
+func (s *Server) complain(w http.ResponseWriter, r *http.Request) error {
+	var complaint wire.Complaint
+	if err := wire.ReadJSON(r.Body, &complaint); err != nil {
+		return err
+	}
+	err := s.Service.Complain(r.Context(), complaint)
+	if err == nil {
+		wire.WriteJSON(w, nil)
+	}
+	return err
 }
 
 // A route returns an error only before it has begun its answer. After that, the

@@ -4,7 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"log/slog"
+	"sync"
 	"time"
 
 	"atajo/core/internal/state"
@@ -14,28 +14,36 @@ import (
 const (
 	choreInterval = time.Minute
 	// choreRetry is short because edges cannot share sessions until there is a key.
-	choreRetry = time.Second
-	sweepBatch = 4096
+	choreRetry   = time.Second
+	listInterval = 200 * time.Millisecond
+	sweepBatch   = 1000
 	// ticketDays is how long a TLS session can be resumed, and so how much past
 	// traffic a stolen key exposes.
 	ticketDays = 3
 )
 
 // DoChores is the leader's housekeeping, until ctx ends.
-func (s *Service) DoChores(ctx context.Context, log *slog.Logger) {
-	for {
-		pause := choreInterval
-		if err := errors.Join(s.rotateTickets(ctx), s.sweep(ctx)); err != nil && ctx.Err() == nil {
-			pause = choreRetry
-			log.Debug("the leader's chores are not done", "error", err)
-		}
-		if !watch.Sleep(ctx, pause) {
-			return
-		}
+func (s *Service) DoChores(ctx context.Context) {
+	var chores sync.WaitGroup
+	repeat := func(interval time.Duration, chore func(context.Context) error) {
+		chores.Go(func() {
+			for pause := time.Duration(0); watch.Sleep(ctx, pause); {
+				pause = interval
+				if err := chore(ctx); err != nil && ctx.Err() == nil {
+					pause = choreRetry
+					s.Log.Debug("one of the leader's chores is not done", "error", err)
+				}
+			}
+		})
 	}
+	repeat(choreInterval, s.rotateTickets)
+	repeat(choreInterval, s.sweep)
+	repeat(choreInterval, s.finishTasks)
+	repeat(listInterval, s.followList)
+	chores.Wait()
 }
 
-// sweep forgets expired idempotency keys.
+// sweep removes what has outlived its time, expired links included.
 func (s *Service) sweep(ctx context.Context) error {
 	for {
 		var needed bool

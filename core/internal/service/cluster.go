@@ -64,8 +64,8 @@ func edgeState(head state.Head, e fleet.Edge) string {
 }
 
 // WaitForEdges returns once every live edge has a change or, for 0, every change
-// acknowledged before the call.
-func (s *Service) WaitForEdges(ctx context.Context, change uint64, timeout time.Duration) (admin.Reached, error) {
+// acknowledged before the call. It describes the edges to a caller who may observe them.
+func (s *Service) WaitForEdges(ctx context.Context, caller Caller, change uint64, timeout time.Duration) (admin.Reached, error) {
 	if err := s.Node.CatchUp(ctx); err != nil {
 		return admin.Reached{}, err
 	}
@@ -78,6 +78,9 @@ func (s *Service) WaitForEdges(ctx context.Context, change uint64, timeout time.
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	edges, err := s.Fleet.Wait(ctx, point)
+	if caller.check(Observe) != nil {
+		return admin.Reached{Change: point.Position.Change, Edges: []admin.Edge{}, Lost: []admin.Edge{}}, err
+	}
 	lost := slices.DeleteFunc(presentEdges(head, s.Fleet.Edges()), func(e admin.Edge) bool { return e.State != admin.EdgeLost })
 	return admin.Reached{Change: point.Position.Change, Edges: presentEdges(head, edges), Lost: lost}, err
 }

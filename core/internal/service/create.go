@@ -2,11 +2,14 @@ package service
 
 import (
 	"context"
+	"crypto/hmac"
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"atajo/core/internal/state"
 	"atajo/internal/admin"
@@ -15,8 +18,9 @@ import (
 
 // Created is the answer to one of the links that Create was asked for.
 type Created struct {
-	Link admin.Link
-	Err  error
+	Link   admin.Link
+	Reused bool // it was there before
+	Err    error
 }
 
 // Create makes links and answers for each in order. A link that is refused does
@@ -28,21 +32,20 @@ func (s *Service) Create(ctx context.Context, caller Caller, idempotencyKey stri
 	if err != nil {
 		return nil, err
 	}
-	answers := make([]Created, len(links))
-	var queue []state.Item
-	for i, asked := range links {
-		l, err := s.newLink(ctx, asked)
-		if answers[i].Err = err; err == nil {
-			queue = append(queue, state.Item{Index: i, Link: l})
+	if caller.key.Limit != 0 {
+		err := s.Store.Read(func(r *state.Reader) error {
+			return r.CheckAllowance(&caller.actor, caller.key, request, time.Now().UnixMilli())
+		})
+		if err != nil {
+			return nil, err
 		}
 	}
+	answers := make([]Created, len(links))
+	queue := s.prepare(ctx, caller, links, answers)
 
 	for progressed := false; len(queue) > 0; progressed = true {
 		n := commandLength(queue)
-		again, err := s.createSome(ctx, request, queue[:n], answers)
-		if errors.Is(err, state.ErrRequestChanged) {
-			err = &FieldError{"Idempotency-Key", err}
-		}
+		again, err := s.createSome(ctx, caller, request, queue[:n], answers)
 		if err != nil && !progressed {
 			return nil, err
 		}
@@ -57,28 +60,45 @@ func (s *Service) Create(ctx context.Context, caller Caller, idempotencyKey stri
 	return answers, nil
 }
 
-// createSome proposes items as one command, and returns those that need another ID.
-func (s *Service) createSome(ctx context.Context, request *state.Request, items []state.Item, answers []Created) (again []state.Item, err error) {
+// prepare answers for the links that this node can refuse by itself, and returns the rest.
+func (s *Service) prepare(ctx context.Context, caller Caller, links []admin.NewLink, answers []Created) []state.Item {
+	items := make([]state.Item, 0, len(links))
+	for i, asked := range links {
+		l, err := s.newLink(ctx, caller, asked)
+		if answers[i].Err = err; err == nil {
+			items = append(items, state.Item{Index: i, Link: l, Reuse: asked.ReuseExisting})
+		}
+	}
+	clean := make([]*state.Link, len(items))
 	for i := range items {
-		if items[i].Link.ID, err = s.nextID(ctx); err != nil {
+		clean[i] = &items[i].Link
+	}
+	for i, found := range s.screen(ctx, clean...) {
+		items[i].Suspicions, answers[items[i].Index].Err = found.suspicions, found.err
+	}
+	return slices.DeleteFunc(items, func(item state.Item) bool { return answers[item.Index].Err != nil })
+}
+
+// createSome proposes items as one command, and returns those that need other IDs.
+func (s *Service) createSome(ctx context.Context, caller Caller, request *state.Request, items []state.Item, answers []Created) (again []state.Item, err error) {
+	for i := range items {
+		if err := s.number(ctx, &items[i].Link); err != nil {
 			return nil, fmt.Errorf("take an ID: %w", err)
 		}
 	}
-	result, err := s.propose(ctx, state.Command{Create: &state.Create{Items: items, Request: request}})
+	result, err := s.proposeAs(ctx, caller, state.Command{Create: &state.Create{Items: items, Request: request}})
 	if err != nil {
 		return nil, err
 	}
-	head := s.Store.Head()
+	head, now := s.Store.Head(), time.Now()
 	for i, outcome := range result.Outcomes {
-		switch answer := &answers[items[i].Index]; outcome.Refusal {
-		case 0:
-			answer.Link = present(head, outcome.Link)
-		case state.ErrIDUnusable:
+		switch answer := &answers[items[i].Index]; {
+		case outcome.Refused == nil:
+			answer.Link, answer.Reused = present(head, outcome.Link, now), outcome.Reused
+		case errors.Is(outcome.Refused, state.ErrIDUnusable):
 			again = append(again, items[i])
-		case state.ErrLoop:
-			answer.Err = &FieldError{"longUrl", outcome.Refusal}
 		default:
-			answer.Err = invalid("customAlias", "%q %w", items[i].Link.Alias, outcome.Refusal)
+			answer.Err = inField(outcome.Refused)
 		}
 	}
 	return again, nil
@@ -86,16 +106,25 @@ func (s *Service) createSome(ctx context.Context, request *state.Request, items 
 
 // commandLength returns how many items fit one command with room to spare.
 func commandLength(items []state.Item) int {
-	const fixed = 64 // more than the numbers and field tags of an item take
+	const (
+		fixed   = 96   // more than the numbers and field tags of an item take
+		perPart = 2560 // more than a rule takes beside its destination
+	)
 	budget := raftnode.MaxCommand / 2
 	for i := range items {
 		l := &items[i].Link
-		budget -= fixed + len(l.URL) + len(l.Alias) + len(l.Title)
-		for _, tag := range l.Tags {
-			budget -= 3 + len(tag)
+		budget -= fixed + len(l.Alias) + len(l.Title) + len(l.Owner) + len(l.Password) + perPart*(len(l.Rules)+len(l.Split))
+		for _, url := range l.Destinations() {
+			budget -= len(url)
+		}
+		for _, text := range slices.Concat(l.Tags, items[i].Suspicions) {
+			budget -= 3 + len(text)
+		}
+		for _, alias := range l.Aliases {
+			budget -= fixed + len(alias.Address.Slug)
 		}
 		if budget < 0 {
-			return i + 1
+			return max(i, 1)
 		}
 	}
 	return len(items)
@@ -107,11 +136,20 @@ func newRequest(caller Caller, idempotencyKey string, links []admin.NewLink) (*s
 		return nil, nil
 	}
 	body := sha256.New()
-	if err := json.NewEncoder(body).Encode(links); err != nil {
-		return nil, err
+	for _, l := range links {
+		if l.Password != "" {
+			// The digest is stored, and must not be a quick way to try passwords.
+			mac := hmac.New(sha256.New, []byte(caller.secret))
+			mac.Write([]byte(l.Password))
+			l.Password = hex.EncodeToString(mac.Sum(nil))
+		}
+		if err := json.NewEncoder(body).Encode(l); err != nil {
+			return nil, err
+		}
 	}
-	return &state.Request{
-		ID:   sha256.Sum256(fmt.Appendf(nil, "%d %s", caller.KeyID, idempotencyKey)),
-		Body: state.Hash(body.Sum(nil)),
-	}, nil
+	who := fmt.Sprint(caller.actor.Key)
+	if caller.key.Role == state.Anonymous {
+		who = "@" + caller.actor.Address
+	}
+	return &state.Request{ID: sha256.Sum256([]byte(who + " " + idempotencyKey)), Body: state.Hash(body.Sum(nil))}, nil
 }

@@ -5,41 +5,85 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
+	"atajo/core/internal/blocklist"
 	"atajo/core/internal/state"
 	"atajo/internal/admin"
 	"atajo/internal/link"
 )
 
+const maxRobots = 16 << 10
+
 // AddDomain registers a host name as a domain with slugs of its own.
-func (s *Service) AddDomain(ctx context.Context, name string) (admin.Domain, error) {
-	host, err := link.CleanHost(name)
+func (s *Service) AddDomain(ctx context.Context, caller Caller, asked admin.NewDomain) (admin.Domain, error) {
+	host, err := link.CleanHost(asked.Name)
 	if err != nil {
 		return admin.Domain{}, &FieldError{"name", err}
 	}
 	if link.Nameless([]byte(host)) {
 		return admin.Domain{}, invalid("name", "is an IP address or localhost, which always reach the default domain")
 	}
-	_, err = s.propose(ctx, state.Command{AddDomain: host})
-	if _, refused := errors.AsType[state.Refusal](err); refused {
-		err = invalid("name", "%q %w", host, err)
+	patch := admin.DomainPatch{RootURL: given(asked.RootURL), NotFoundURL: given(asked.NotFoundURL), Robots: given(asked.Robots)}
+	return s.brand(ctx, caller, state.Brand{Name: host, Add: true}, patch)
+}
+
+// EditDomain changes what a domain answers where it has no link.
+func (s *Service) EditDomain(ctx context.Context, caller Caller, name string, asked admin.DomainPatch) (admin.Domain, error) {
+	id, err := s.domainID(ctx, "name", name)
+	if err != nil {
+		return admin.Domain{}, invalid("name", "%.80q %w", name, state.ErrNoDomain)
 	}
-	return admin.Domain{Name: host}, err
+	return s.brand(ctx, caller, state.Brand{Name: s.Store.Head().Domains[id].Name}, asked)
+}
+
+func (s *Service) brand(ctx context.Context, caller Caller, brand state.Brand, asked admin.DomainPatch) (admin.Domain, error) {
+	var p patcher
+	brand.RootURL = field(&p, "rootUrl", asked.RootURL, s.domainDestination)
+	brand.NotFoundURL = field(&p, "notFoundUrl", asked.NotFoundURL, s.cleanNotFound)
+	brand.Robots = field(&p, "robots", asked.Robots, cleanRobots)
+	if p.err != nil {
+		return admin.Domain{}, p.err
+	}
+	result, err := s.proposeAs(ctx, caller, state.Command{Brand: &brand})
+	return presentDomain(result.Domain), err
+}
+
+func (s *Service) domainDestination(raw string) (string, error) {
+	cleaned, err := s.optionalDestination(raw)
+	if entry, listed := s.Blocklist.Get().Match(blocklist.Host(cleaned)); listed {
+		return "", fmt.Errorf("%q %w", entry, state.ErrBlocked)
+	}
+	return cleaned, err
+}
+
+func (s *Service) cleanNotFound(raw string) (string, error) {
+	cleaned, err := s.domainDestination(raw)
+	if cleaned != "" && (link.Domain{NotFoundURL: cleaned}).FallThrough("x") == "" {
+		return "", fmt.Errorf("has %s before its path, where a visitor would choose the host", link.SlugMark)
+	}
+	return cleaned, err
+}
+
+// cleanRobots gives the text of a file the same form however it was saved.
+func cleanRobots(text string) (string, error) {
+	if len(text) > maxRobots {
+		return "", fmt.Errorf("is %d bytes, and the limit is %d", len(text), maxRobots)
+	}
+	return strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(text), nil
 }
 
 // RemoveDomain stops a domain from answering, in DNS too. Its links come back if
 // it is added again.
-func (s *Service) RemoveDomain(ctx context.Context, name string) error {
+func (s *Service) RemoveDomain(ctx context.Context, caller Caller, name string) error {
 	host, err := link.CleanHost(name)
 	if err != nil {
 		return &FieldError{"name", err}
 	}
-	_, err = s.propose(ctx, state.Command{RemoveDomain: host})
-	if _, refused := errors.AsType[state.Refusal](err); refused {
-		err = invalid("name", "%q %w", host, err)
-	}
+	_, err = s.proposeAs(ctx, caller, state.Command{RemoveDomain: host})
 	return err
 }
 
@@ -64,19 +108,19 @@ func (s *Service) RenewCertificate(ctx context.Context, name string) error {
 	return err
 }
 
-// Domains returns the domains in the order of their registration.
-func (s *Service) Domains(ctx context.Context) ([]admin.Domain, error) {
+// Domains returns the domains that a caller reaches, in the order of their registration.
+func (s *Service) Domains(ctx context.Context, caller Caller) ([]admin.Domain, error) {
 	certificates, err := s.Settings(ctx, CertificatePrefix)
 	if err != nil {
 		return nil, err
 	}
-	var shown []admin.Domain
+	shown := []admin.Domain{}
 	domains := s.Store.Head().Domains
 	for _, id := range slices.Sorted(maps.Keys(domains)) {
-		if domains[id].Removed {
+		if domains[id].Removed || !caller.key.Reaches(id) {
 			continue
 		}
-		d := admin.Domain{Name: domains[id].Name, Default: id == link.DefaultDomain, FormerNames: domains[id].Former}
+		d := presentDomain(domains[id])
 		if block, _ := pem.Decode(certificates[d.Name].Value); block != nil {
 			if leaf, err := x509.ParseCertificate(block.Bytes); err == nil {
 				d.CertificateExpiresAt = &leaf.NotAfter
@@ -87,9 +131,29 @@ func (s *Service) Domains(ctx context.Context) ([]admin.Domain, error) {
 	return shown, nil
 }
 
+func presentDomain(d link.Domain) admin.Domain {
+	return admin.Domain{
+		Name: d.Name, Default: d.ID == link.DefaultDomain, FormerNames: d.Former,
+		RootURL: d.RootURL, NotFoundURL: d.NotFoundURL, Robots: d.Robots,
+	}
+}
+
+// reachedDomain returns the domain that a caller names, if it reaches it. A key that
+// reaches only one need not name it.
+func (s *Service) reachedDomain(ctx context.Context, caller Caller, name string) (uint32, error) {
+	if name == "" && len(caller.key.Domains) == 1 {
+		return caller.key.Domains[0], nil
+	}
+	id, err := s.domainID(ctx, "domain", name)
+	if err != nil {
+		return 0, err
+	}
+	return id, inField(s.Store.Head().CheckReach(caller.key, "domain", id))
+}
+
 // domainID reads a domain's name as an edge reads a Host header. The empty name
 // is the default domain's.
-func (s *Service) domainID(ctx context.Context, name string) (uint32, error) {
+func (s *Service) domainID(ctx context.Context, field, name string) (uint32, error) {
 	if id, ok := s.Store.Head().Hosts.Resolve([]byte(name)); ok {
 		return id, nil
 	}
@@ -103,5 +167,5 @@ func (s *Service) domainID(ctx context.Context, name string) (uint32, error) {
 	if id, ok := s.Store.Head().Hosts.Resolve([]byte(name)); ok {
 		return id, nil
 	}
-	return 0, invalid("domain", "%.80q is not registered; add it with \"atajo domains add\" or POST /api/v1/domains", name)
+	return 0, invalid(field, "%.80q is not registered; add it with \"atajo domains add\" or POST /api/v1/domains", name)
 }

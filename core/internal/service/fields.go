@@ -3,139 +3,219 @@ package service
 import (
 	"cmp"
 	"context"
-	"net/http"
+	"errors"
+	"fmt"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
-	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"atajo/core/internal/state"
+	"atajo/core/internal/words"
 	"atajo/internal/admin"
 	"atajo/internal/link"
+	"atajo/internal/password"
+	"atajo/internal/routing"
 )
 
 const (
-	maxTitle  = 512 // characters
-	maxTags   = 32
-	maxTagLen = 64 // characters
+	maxAliases      = 32
+	maxCacheSeconds = 365 * 24 * 60 * 60
+	// maxRouted bounds the destinations of a link's rules together, and those of
+	// its split, so that any link fits a command.
+	maxRouted = 32 << 10
 )
+
+var errOffensive = errors.New("holds a word that may offend; --allow-offensive-slugs on the core turns this check off")
 
 // newLink checks a request for a link. Its fields go through the same rules as
 // those of an edit.
-func (s *Service) newLink(ctx context.Context, asked admin.NewLink) (l state.Link, err error) {
-	patch, err := s.cleanPatch(admin.LinkPatch{
-		LongURL: admin.Set(&asked.LongURL), Title: admin.Set(&asked.Title), Tags: admin.Set(&asked.Tags),
-		ExpiresAt: admin.Set(&asked.ExpiresAt), RedirectStatus: admin.Set(&asked.RedirectStatus),
-		ForwardQuery: admin.Set(asked.ForwardQuery), Disabled: admin.Set(&asked.Disabled),
-	})
-	if err != nil {
+func (s *Service) newLink(ctx context.Context, caller Caller, asked admin.NewLink) (l state.Link, err error) {
+	plain := admin.NewLink{LongURL: asked.LongURL, ReuseExisting: asked.ReuseExisting}
+	if caller.key.Role == state.Anonymous && !reflect.DeepEqual(asked, plain) {
+		return l, fmt.Errorf("without a key, only longUrl and reuseExisting can be given; for more, %w", ErrKeyNeeded)
+	}
+	if asked.ReuseExisting && len(asked.Aliases) > 0 {
+		return l, invalid("reuseExisting", "cannot be given with aliases")
+	}
+	if l.Domain, err = s.reachedDomain(ctx, caller, asked.Domain); err != nil {
 		return l, err
 	}
-	patch.ApplyTo(&l)
 	if asked.CustomAlias != "" {
-		if l.Alias, err = link.CleanAlias(asked.CustomAlias, s.Reserved); err != nil {
+		if l.Alias, err = s.cleanAlias(asked.CustomAlias); err != nil {
 			return l, &FieldError{"customAlias", err}
 		}
 		l.NoCode = true
 	}
-	l.Domain, err = s.domainID(ctx, asked.Domain)
+	patch, err := s.cleanPatch(ctx, caller, l.Domain, admin.LinkPatch{
+		LongURL: admin.Set(&asked.LongURL), Owner: given(asked.Owner), Title: given(asked.Title),
+		Tags: admin.Set(&asked.Tags), Aliases: admin.Set(&asked.Aliases),
+		StartsAt: given(asked.StartsAt), ExpiresAt: given(asked.ExpiresAt), ExpiresIn: asked.ExpiresIn, ExpiredURL: given(asked.ExpiredURL),
+		RedirectStatus: given(asked.RedirectStatus), CacheSeconds: given(asked.CacheSeconds),
+		ForwardQuery: admin.Set(asked.ForwardQuery), VisitorQueryWins: given(asked.VisitorQueryWins),
+		Disabled: given(asked.Disabled), Password: given(asked.Password), Rules: admin.Set(&asked.Rules), Split: admin.Set(&asked.Split),
+	})
+	l.Owner = caller.key.Owner
+	patch.ApplyTo(&l)
 	return l, err
 }
 
-func (s *Service) cleanPatch(asked admin.LinkPatch) (p state.Patch, err error) {
-	if raw := asked.LongURL.Or(""); raw != nil {
-		cleaned, err := s.Destinations.Clean(*raw)
-		if err != nil {
-			return p, &FieldError{"longUrl", err}
-		}
-		p.URL = &cleaned
+// patcher cleans the fields of a patch one by one, and keeps the first error.
+type patcher struct{ err error }
+
+// field returns nil for a field that is absent. It cleans null as the zero value.
+func field[In, Out any](p *patcher, name string, asked admin.Optional[In], clean func(In) (Out, error)) *Out {
+	if !asked.Present || p.err != nil {
+		return nil
 	}
-	if title := asked.Title.Or(""); title != nil {
-		p.Title = new(cleanTitle(*title))
+	out, err := clean(*asked.Or(*new(In)))
+	if _, named := errors.AsType[*FieldError](err); err != nil && !named {
+		err = &FieldError{name, err}
 	}
-	if tags := asked.Tags.Or(nil); tags != nil {
-		if p.Tags, err = cleanTags(*tags); err != nil {
-			return p, err
-		}
-	}
-	if expiry := asked.ExpiresAt.Or(""); expiry != nil {
-		if p.ExpiresAt, err = parseExpiry(*expiry); err != nil {
-			return p, err
-		}
-	}
-	if p.Status = asked.RedirectStatus.Or(0); p.Status != nil && *p.Status != 0 && !link.ValidStatus(*p.Status) {
-		return p, invalid("redirectStatus", "is %d, and must be 301, 302, 307 or 308", *p.Status)
+	p.err = err
+	return &out
+}
+
+// cleanPatch checks the changes to a link of a domain.
+func (s *Service) cleanPatch(ctx context.Context, caller Caller, domain uint32, asked admin.LinkPatch) (state.Patch, error) {
+	var p patcher
+	patch := state.Patch{
+		URL:          field(&p, "longUrl", asked.LongURL, s.Destinations.Clean),
+		ExpiredURL:   field(&p, "expiredUrl", asked.ExpiredURL, s.optionalDestination),
+		Rules:        field(&p, "rules", asked.Rules, s.cleanRules),
+		Split:        field(&p, "split", asked.Split, s.cleanSplit),
+		Owner:        field(&p, "owner", asked.Owner, caller.cleanOwner),
+		Title:        field(&p, "title", asked.Title, func(title string) (string, error) { return cleanLine(title), nil }),
+		Tags:         field(&p, "tags", asked.Tags, cleanTags),
+		StartsAt:     field(&p, "startsAt", asked.StartsAt, func(text string) (int64, error) { return parseTime("startsAt", text) }),
+		Status:       field(&p, "redirectStatus", asked.RedirectStatus, cleanStatus),
+		CacheSeconds: field(&p, "cacheSeconds", asked.CacheSeconds, cleanCacheSeconds),
+		VisitorWins:  asked.VisitorQueryWins.Or(false),
+		Disabled:     asked.Disabled.Or(false),
 	}
 	if forward := asked.ForwardQuery.Or(true); forward != nil {
-		p.DropQuery = new(!*forward)
+		patch.DropQuery = new(!*forward)
 	}
-	p.Disabled = asked.Disabled.Or(false)
-	return p, nil
+	err := p.err
+	if err == nil {
+		patch.ExpiresAt, err = cleanExpiry(asked.ExpiresAt, asked.ExpiresIn)
+	}
+	if aliases := asked.Aliases.Or(nil); aliases != nil && err == nil {
+		patch.Aliases, err = s.cleanAliases(ctx, domain, *aliases)
+	}
+	if text := asked.Password.Or(""); text != nil && err == nil {
+		patch.Password, err = s.hashPassword(ctx, *text)
+	}
+	return patch, err
 }
 
-// cleanTitle makes one line of bounded length. Titles are often copied from
-// pages, so an odd one is mended rather than refused.
-func cleanTitle(title string) string {
-	var kept []rune
-	for _, r := range strings.TrimSpace(title) {
-		if len(kept) == maxTitle {
-			break
-		}
-		if unicode.IsControl(r) {
-			r = ' '
-		}
-		kept = append(kept, r)
+func (s *Service) optionalDestination(raw string) (string, error) {
+	if raw == "" {
+		return "", nil
 	}
-	return string(kept)
+	return s.Destinations.Clean(raw)
 }
 
-func cleanTags(tags []string) (*[]string, error) {
-	if len(tags) > maxTags {
-		return nil, invalid("tags", "has %d tags, and the limit is %d", len(tags), maxTags)
+func (s *Service) cleanRules(asked []routing.Rule) ([]routing.Rule, error) {
+	rules, err := routing.CleanRules(asked)
+	if err != nil {
+		return nil, err
 	}
-	cleaned := []string{}
-	for _, tag := range tags {
-		switch tag = strings.TrimSpace(tag); {
-		case utf8.RuneCountInString(tag) > maxTagLen:
-			return nil, invalid("tags", "%.20q… is over the limit of %d characters", tag, maxTagLen)
-		case strings.ContainsFunc(tag, unicode.IsControl):
-			return nil, invalid("tags", "%q holds a control character", tag)
-		case tag != "" && !slices.Contains(cleaned, tag):
-			cleaned = append(cleaned, tag)
-		}
-	}
-	return &cleaned, nil
+	return cleanRouted(s, "rules", "rule", rules, func(r *routing.Rule) *string { return &r.URL })
 }
 
-func parseExpiry(text string) (*int64, error) {
+func (s *Service) cleanSplit(asked []routing.Variant) ([]routing.Variant, error) {
+	split, err := routing.CleanSplit(asked)
+	if err != nil {
+		return nil, err
+	}
+	return cleanRouted(s, "split", "variant", split, func(v *routing.Variant) *string { return &v.URL })
+}
+
+// cleanRouted returns a copy of rules or variants, never nil, with clean destinations.
+func cleanRouted[T any](s *Service, field, noun string, asked []T, destination func(*T) *string) (cleaned []T, err error) {
+	cleaned, size := append([]T{}, asked...), 0
+	for i := range cleaned {
+		raw := destination(&cleaned[i])
+		if *raw, err = s.Destinations.Clean(*raw); err != nil {
+			return nil, invalid(field, "%s %d: longUrl %w", noun, i+1, err)
+		}
+		size += len(*raw)
+	}
+	if size > maxRouted {
+		return nil, invalid(field, "has destinations of %d bytes in all, and the limit is %d", size, maxRouted)
+	}
+	return cleaned, nil
+}
+
+func (c Caller) cleanOwner(asked string) (string, error) {
+	owner, err := cleanName("owner", cmp.Or(asked, c.key.Owner))
+	if err == nil && owner != c.key.Owner {
+		err = c.check(Moderate)
+	}
+	return owner, err
+}
+
+func cleanStatus(status int) (int, error) {
+	if status != 0 && !link.ValidStatus(status) {
+		return 0, invalid("redirectStatus", "is %d, and must be 301, 302, 307 or 308", status)
+	}
+	return status, nil
+}
+
+func cleanCacheSeconds(seconds int) (int, error) {
+	if seconds < 0 || seconds > maxCacheSeconds {
+		return 0, invalid("cacheSeconds", "is %d, and must be from 0 to %d, which is a year", seconds, maxCacheSeconds)
+	}
+	return seconds, nil
+}
+
+func (s *Service) cleanAlias(asked string) (string, error) {
+	alias, err := link.CleanAlias(asked, s.Reserved)
+	if err == nil && !s.AllowOffensive && words.InAlias(alias) {
+		err = errOffensive
+	}
+	return alias, err
+}
+
+// cleanAliases reads slugs of the link's domain, and short URLs of any. No alias
+// can be mistaken for a URL, since none has an empty segment.
+func (s *Service) cleanAliases(ctx context.Context, domain uint32, asked []string) (_ *[]state.Alias, err error) {
+	if len(asked) > maxAliases {
+		return nil, invalid("aliases", "has %d aliases, and the limit is %d", len(asked), maxAliases)
+	}
+	aliases := []state.Alias{}
+	for _, text := range asked {
+		at := state.Address{Domain: domain, Slug: text}
+		if short, err := url.Parse(text); err == nil && short.Host != "" && !strings.ContainsAny(text, "?#") {
+			if at.Domain, err = s.domainID(ctx, "aliases", short.Host); err != nil {
+				return nil, err
+			}
+			at.Slug = strings.TrimPrefix(short.Path, "/")
+		}
+		if at.Slug, err = s.cleanAlias(at.Slug); err != nil {
+			return nil, invalid("aliases", "%.80q %w", text, err)
+		}
+		if !slices.Contains(aliases, state.Alias{Address: at}) {
+			aliases = append(aliases, state.Alias{Address: at})
+		}
+	}
+	return &aliases, nil
+}
+
+// hashPassword makes one hash at a time, since each is meant to be costly.
+func (s *Service) hashPassword(ctx context.Context, text string) (*string, error) {
 	if text == "" {
-		return new(int64(0)), nil
+		return &text, nil
 	}
-	t, err := time.Parse(time.RFC3339, text)
-	if err != nil || t.UnixMilli() <= 0 || t.UTC().Year() > 9999 {
-		return nil, invalid("expiresAt", "%.40q is not an RFC 3339 time after 1970, such as 2030-12-31T23:59:59Z", text)
+	s.hashing.Lock()
+	defer s.hashing.Unlock()
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
-	return new(t.UnixMilli()), nil
-}
-
-// present returns a link as admins see it.
-func present(head state.Head, l *state.Link) admin.Link {
-	domain, slug := head.Domains[l.Domain], l.Slug(head.CodeKey)
-	base := domain.BaseURL
-	if base == "" {
-		scheme, _, _ := strings.Cut(head.Domains[link.DefaultDomain].BaseURL, ":")
-		base = scheme + "://" + domain.Name
+	hash, err := password.Hash(text)
+	if err != nil {
+		return nil, &FieldError{"password", err}
 	}
-	shown := admin.Link{
-		Code: slug, ShortURL: base + (&url.URL{Path: "/" + slug}).EscapedPath(), LongURL: l.URL, Domain: domain.Name,
-		CreatedAt: time.UnixMilli(l.CreatedAt).UTC(), Change: l.Change,
-		Title: l.Title, Tags: append([]string{}, l.Tags...),
-		RedirectStatus: cmp.Or(l.Status, http.StatusFound), ForwardQuery: !l.DropQuery, Disabled: l.Disabled,
-	}
-	if l.ExpiresAt != 0 {
-		shown.ExpiresAt = new(time.UnixMilli(l.ExpiresAt).UTC())
-	}
-	return shown
+	return &hash, nil
 }

@@ -3,12 +3,15 @@ package service
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/singleflight"
 
 	"atajo/core/internal/state"
+	"atajo/core/internal/words"
 )
 
 // leaseSize is what a restart can waste: 8 KiB of a segment's index.
@@ -49,6 +52,30 @@ func (l *lease) refill(first, count uint64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.next, l.end = first, first+count
+}
+
+// number gives a new link its IDs. It passes over those whose codes would be
+// reserved or offensive as aliases.
+func (s *Service) number(ctx context.Context, l *state.Link) (err error) {
+	for key := s.Store.Head().CodeKey; ; {
+		if l.ID, err = s.nextID(ctx); err != nil {
+			return err
+		}
+		if l.NoCode || s.decent(key.Code(l.ID)) {
+			return s.numberAliases(ctx, l.Aliases)
+		}
+	}
+}
+
+func (s *Service) decent(code string) bool {
+	return !words.InCode(code) && !slices.ContainsFunc(s.Reserved, func(word string) bool { return strings.EqualFold(word, code) })
+}
+
+func (s *Service) numberAliases(ctx context.Context, aliases []state.Alias) (err error) {
+	for i := 0; i < len(aliases) && err == nil; i++ {
+		aliases[i].ID, err = s.nextID(ctx)
+	}
+	return err
 }
 
 func (s *Service) nextID(ctx context.Context) (uint64, error) {

@@ -2,122 +2,160 @@ package service
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
-	"slices"
-	"strings"
+	"fmt"
+	"time"
 
 	"golang.org/x/text/unicode/norm"
 
+	"atajo/core/internal/index"
 	"atajo/core/internal/state"
 	"atajo/internal/admin"
 	"atajo/internal/link"
 )
 
-// searchBudget is the most links that one page of a search looks at.
-const searchBudget = 500_000
+// searchBudget is the most rows that one page of a list looks at.
+const searchBudget = 200_000
 
 // Get returns the link at exactly a code.
-func (s *Service) Get(ctx context.Context, domain, code string) (shown admin.Link, err error) {
-	address, err := s.address(ctx, domain, code)
+func (s *Service) Get(ctx context.Context, caller Caller, domain, code string) (admin.Link, error) {
+	l, _, err := s.find(ctx, caller, domain, code)
 	if err != nil {
-		return shown, err
+		return admin.Link{}, err
 	}
-	err = s.Read(ctx, func(r *state.Reader) error {
-		l, err := r.Link(address)
-		if err == nil {
-			shown = present(s.Store.Head(), l)
+	return present(s.Store.Head(), l, time.Now()), nil
+}
+
+// ShortURL returns the short URL of a code, which may be a further alias of its link.
+func (s *Service) ShortURL(ctx context.Context, caller Caller, domain, code string) (string, error) {
+	_, address, err := s.find(ctx, caller, domain, code)
+	return shortURL(s.Store.Head(), address), err
+}
+
+func (s *Service) find(ctx context.Context, caller Caller, domain, code string) (l *state.Link, address state.Address, err error) {
+	if address, err = s.address(ctx, caller, domain, code); err != nil {
+		return nil, address, err
+	}
+	err = s.Read(ctx, func(r *state.Reader) (err error) {
+		if l, err = r.Link(address); err != nil {
+			return err
 		}
-		return err
+		return inField(s.Store.Head().CheckSight(caller.key, l))
 	})
-	return shown, err
+	return l, address, err
 }
 
 // Edit changes a link and returns it.
-func (s *Service) Edit(ctx context.Context, domain, code string, asked admin.LinkPatch) (admin.Link, error) {
-	address, err := s.address(ctx, domain, code)
+func (s *Service) Edit(ctx context.Context, caller Caller, domain, code string, asked admin.LinkPatch) (admin.Link, error) {
+	// Looking first tells whose domain bare aliases are on, and keeps a stranger's
+	// request from costing a hash or an outside check.
+	old, address, err := s.find(ctx, caller, domain, code)
 	if err != nil {
 		return admin.Link{}, err
 	}
-	patch, err := s.cleanPatch(asked)
+	edit := state.Edit{Address: address}
+	if edit.Patch, err = s.cleanPatch(ctx, caller, old.Domain, asked); err != nil {
+		return admin.Link{}, err
+	}
+	found := s.screen(ctx, edit.Patch.Fields())[0]
+	if edit.Suspicions = found.suspicions; found.err != nil {
+		return admin.Link{}, found.err
+	}
+	l, err := s.proposeEdit(ctx, caller, &edit)
 	if err != nil {
 		return admin.Link{}, err
 	}
-	result, err := s.propose(ctx, state.Command{Edit: &state.Edit{Address: address, Patch: patch}})
-	if errors.Is(err, state.ErrLoop) {
-		err = &FieldError{"longUrl", err}
+	if list := s.Blocklist.Get(); l.Listed && list != nil && checkListed(list, l) == nil {
+		if err := s.Node.CatchUp(ctx); err != nil {
+			return admin.Link{}, err
+		}
+		if _, err := s.relist(ctx, list, l.ID, 1); err != nil {
+			return admin.Link{}, err
+		}
+		l.Listed, l.Change = false, s.Store.Head().Position.Change
 	}
-	if err != nil {
-		return admin.Link{}, err
-	}
-	return present(s.Store.Head(), result.Outcomes[0].Link), nil
+	return present(s.Store.Head(), l, time.Now()), nil
 }
 
-// Delete deletes a link. Its slug stays taken unless it is an alias and release
-// is set, which also works on a link that was deleted before.
-func (s *Service) Delete(ctx context.Context, domain, code string, release bool) error {
-	address, err := s.address(ctx, domain, code)
+func (s *Service) proposeEdit(ctx context.Context, caller Caller, edit *state.Edit) (*state.Link, error) {
+	for {
+		if edit.Patch.Aliases != nil {
+			if err := s.numberAliases(ctx, *edit.Patch.Aliases); err != nil {
+				return nil, err
+			}
+		}
+		result, err := s.proposeAs(ctx, caller, state.Command{Edit: edit})
+		if err == nil {
+			return result.Outcomes[0].Link, nil
+		}
+		if !errors.Is(err, state.ErrIDUnusable) {
+			return nil, err
+		}
+	}
+}
+
+// Delete deletes a link. Its slugs stay taken, unless release is set to free its
+// aliases. That also works on one alias of a link that was deleted before.
+func (s *Service) Delete(ctx context.Context, caller Caller, domain, code string, release bool) error {
+	if err := caller.check(Moderate); release && err != nil {
+		return &FieldError{"release", err}
+	}
+	address, err := s.address(ctx, caller, domain, code)
 	if err != nil {
 		return err
 	}
-	_, err = s.propose(ctx, state.Command{Delete: &state.Delete{Address: address, Release: release}})
+	_, err = s.proposeAs(ctx, caller, state.Command{Delete: &state.Delete{Address: address, Release: release}})
 	return err
 }
 
-func (s *Service) address(ctx context.Context, domain, code string) (state.Address, error) {
-	id, err := s.domainID(ctx, domain)
+func (s *Service) address(ctx context.Context, caller Caller, domain, code string) (state.Address, error) {
+	id, err := s.reachedDomain(ctx, caller, domain)
 	if code = norm.NFC.String(code); err == nil && len(code) > link.MaxAlias {
 		err = state.ErrNotFound
 	}
 	return state.Address{Domain: id, Slug: code}, err
 }
 
-// List returns a page of the links that match a query, newest first.
-func (s *Service) List(ctx context.Context, query admin.LinkQuery) (admin.LinkPage, error) {
+// List returns a page of the links that match a query and that the caller sees,
+// newest first.
+func (s *Service) List(ctx context.Context, caller Caller, query admin.LinkQuery) (admin.LinkPage, error) {
 	page := admin.LinkPage{Items: []admin.Link{}}
-	cursor, err := parseCursor(query.Cursor)
+	from, err := parseCursor(query.Cursor)
 	if err != nil {
 		return page, err
 	}
-	domain, err := s.domainID(ctx, query.Domain)
+	filter, err := s.filter(ctx, caller, query)
 	if err != nil {
 		return page, err
 	}
-	text := fold(query.Text)
-
 	err = s.Read(ctx, func(r *state.Reader) error {
-		head, budget := s.Store.Head(), searchBudget
-		next, err := r.Newest(cursor, func(l *state.Link) bool {
-			if budget--; budget < 0 || ctx.Err() != nil {
-				return false
-			}
-			if query.Domain != "" && l.Domain != domain || query.Tag != "" && !slices.Contains(l.Tags, query.Tag) ||
-				text != "" && !strings.Contains(fold(l.Slug(head.CodeKey)+"\n"+l.URL+"\n"+l.Title), text) {
-				return true
-			}
+		head, now := s.Store.Head(), time.Now()
+		next, err := r.Search(ctx, filter, index.Cursor{CreatedAt: int64(from[0]), ID: from[1]}, searchBudget, func(l *state.Link) bool {
 			if len(page.Items) == query.Limit {
 				return false
 			}
-			page.Items = append(page.Items, present(head, l))
+			page.Items = append(page.Items, present(head, l, now))
 			return true
 		})
 		if next != nil {
-			page.NextCursor = new(base64.RawURLEncoding.EncodeToString(next))
+			page.NextCursor = cursor{uint64(next.CreatedAt), next.ID}.text()
 		}
 		return err
 	})
 	return page, err
 }
 
-func parseCursor(text string) ([]byte, error) {
-	if text == "" {
-		return nil, nil
+func (s *Service) filter(ctx context.Context, caller Caller, query admin.LinkQuery) (state.Filter, error) {
+	filter := state.Filter{Text: query.Text, Tag: query.Tag, Owner: query.Owner, Domains: caller.key.Domains}
+	if caller.key.Role == state.Editor {
+		if filter.Owner = caller.key.Owner; query.Owner != "" && query.Owner != filter.Owner {
+			return filter, &FieldError{"owner", fmt.Errorf("%w: an editor's key lists only the links of its owner", ErrForbidden)}
+		}
 	}
-	cursor, err := base64.RawURLEncoding.DecodeString(text)
-	if err != nil || len(cursor) != state.CursorSize {
-		return nil, invalid("cursor", "is not the nextCursor of a page")
+	if query.Domain == "" {
+		return filter, nil
 	}
-	return cursor, nil
+	id, err := s.reachedDomain(ctx, caller, query.Domain)
+	filter.Domains = []uint32{id}
+	return filter, err
 }
-
-func fold(text string) string { return strings.ToLower(norm.NFC.String(text)) }

@@ -9,13 +9,20 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"log/slog"
+	"sync"
 	"time"
 
+	"atajo/core/internal/blocklist"
 	"atajo/core/internal/fleet"
+	"atajo/core/internal/screen"
 	"atajo/core/internal/state"
 	"atajo/internal/destination"
 	"atajo/internal/disk"
+	"atajo/internal/geoip"
 	"atajo/internal/link"
+	"atajo/internal/quiet"
+	"atajo/internal/reload"
 	"atajo/raftnode"
 	"atajo/snapshot"
 )
@@ -28,16 +35,27 @@ const (
 
 // Service runs operations on one core node.
 type Service struct {
-	Node         *raftnode.Node
-	Store        *state.Store
-	Fleet        *fleet.Fleet
-	Responders   *fleet.Responders
-	Dir          string // the node's data folder
-	Destinations destination.Rules
-	Reserved     []string // the operator's reserved slugs
-	LocalKey     string   // an admin key for this node alone, if not empty
+	Node       *raftnode.Node
+	Store      *state.Store
+	Fleet      *fleet.Fleet
+	Responders *fleet.Responders
+	Dir        string // the node's data folder
+	Log        *slog.Logger
+	Places     func() (*geoip.DB, error)
 
-	ids lease
+	LocalKey  string // an admin key for this node alone, if not empty
+	Anonymous bool   // plain links can be made without a key
+
+	Destinations   destination.Rules
+	Reserved       []string // the operator's reserved slugs
+	AllowOffensive bool
+	Blocklist      *reload.Value[blocklist.List] // it holds nil without a file
+	Screen         *screen.Screen
+	Unchecked      Unchecked
+
+	ids      lease
+	hashing  sync.Mutex
+	silences quiet.Limiter
 }
 
 // FieldError is an error that one field of the input caused.
@@ -51,6 +69,14 @@ func (e *FieldError) Unwrap() error { return e.Err }
 
 func invalid(field, format string, args ...any) error {
 	return &FieldError{field, fmt.Errorf(format, args...)}
+}
+
+// inField returns a refusal that names a field as a FieldError, and any other error as it is.
+func inField(err error) error {
+	if refused, ok := errors.AsType[*state.Refused](err); ok && refused.Field != "" {
+		return &FieldError{refused.Field, refused}
+	}
+	return err
 }
 
 // Start makes sure that the cluster has an identity and that its default domain
@@ -79,7 +105,7 @@ func (s *Service) Start(ctx context.Context, adminKey string, home link.Domain) 
 		return nil
 	}
 	_, err := s.propose(ctx, state.Command{Rebase: &home})
-	if errors.Is(err, state.ErrDomainExists) {
+	if errors.Is(err, state.ErrExists) {
 		err = fmt.Errorf("the base URL cannot name %s, which %w as a domain with links of its own", home.Name, err)
 	}
 	return err
@@ -90,9 +116,16 @@ func (s *Service) Ready(ctx context.Context) error {
 	return errors.Join(s.Node.CatchUp(ctx), disk.CheckSpace(s.Dir))
 }
 
+// proposeAs runs a command with a caller's rights, and in its name.
+func (s *Service) proposeAs(ctx context.Context, caller Caller, command state.Command) (state.Result, error) {
+	command.By = &caller.actor
+	return s.propose(ctx, command)
+}
+
+// propose runs a command in the name of the service, unless the command has another.
 func (s *Service) propose(ctx context.Context, command state.Command) (state.Result, error) {
 	// The reserve is for what must work on a full disk, such as a takedown.
-	if command.Create != nil {
+	if command.Create != nil || command.Complain != nil {
 		if err := disk.CheckSpace(s.Dir); err != nil {
 			return state.Result{}, err
 		}
@@ -107,7 +140,8 @@ func (s *Service) propose(ctx context.Context, command state.Command) (state.Res
 	if err != nil {
 		return state.Result{}, err
 	}
-	return s.Store.Decode(result)
+	decoded, err := s.Store.Decode(result)
+	return decoded, inField(err)
 }
 
 // Read runs f on a state that has every write acknowledged before the call.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"atajo/core/internal/index"
 	"atajo/internal/link"
 )
 
@@ -16,8 +17,14 @@ import (
 type txn struct {
 	rows
 	batch *pebble.Batch
+	index *index.Writer
 	head  Head
+
+	// These are the running command's.
 	now   int64
+	actor *Actor
+	key   APIKey
+
 	// sync is set by a change to who may connect. A node that restarts without a
 	// quorum cannot replay its log, and must still know that.
 	sync bool
@@ -25,19 +32,22 @@ type txn struct {
 
 // Apply runs commands from the Raft log. The log is what makes them durable, so
 // the batch is seldom synced.
-func (s *Store) Apply(index uint64, commands [][]byte) ([][]byte, error) {
+func (s *Store) Apply(applied uint64, commands [][]byte) ([][]byte, error) {
 	results := make([][]byte, len(commands))
 	err := s.use(func(db *pebble.DB) error {
 		batch := db.NewIndexedBatch()
 		defer batch.Close()
-		t := &txn{rows: rows{batch, s.codec}, batch: batch, head: s.Head()}
+		t := &txn{rows: rows{batch, s.codec}, batch: batch, index: index.NewWriter(batch), head: s.Head()}
 		for i, command := range commands {
 			var err error
 			if results[i], err = t.run(command); err != nil {
 				return err
 			}
 		}
-		t.head.Applied = index
+		if err := t.index.Flush(); err != nil {
+			return err
+		}
+		t.head.Applied = applied
 		if err := t.put(metaKey(), t.head.meta); err != nil {
 			return err
 		}
@@ -60,12 +70,16 @@ func (t *txn) run(entry []byte) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("command: %w", err)
 	}
-	t.now = c.Time
-	result, err := t.dispatch(&c)
-	if refusal, refused := errors.AsType[Refusal](err); refused {
-		result = Result{Refusal: refusal}
-	} else if err != nil {
+	var result Result
+	// The proposer may not yet have heard that the key was revoked.
+	t.now, t.actor = c.Time, c.By
+	if t.key, err = t.head.Key(c.By, c.Time); err == nil {
+		result, err = t.dispatch(&c)
+	}
+	if refused, err := sortOut(err); err != nil {
 		return nil, err
+	} else if refused != nil {
+		result = Result{Refused: refused}
 	}
 	return t.codec.encode(result)
 }
@@ -82,8 +96,8 @@ func (t *txn) dispatch(c *Command) (Result, error) {
 		return t.edit(c.Edit)
 	case c.Delete != nil:
 		return t.delete(c.Delete)
-	case c.AddDomain != "":
-		return t.addDomain(c.AddDomain)
+	case c.Brand != nil:
+		return t.brand(c.Brand)
 	case c.Rebase != nil:
 		return Result{}, t.rebase(*c.Rebase)
 	case c.Sweep != 0:
@@ -96,6 +110,20 @@ func (t *txn) dispatch(c *Command) (Result, error) {
 		return Result{}, t.putSetting(c.Put)
 	case c.RemoveDomain != "":
 		return Result{}, t.removeDomain(c.RemoveDomain)
+	case c.AddKey != nil:
+		return t.addKey(*c.AddKey)
+	case c.EditKey != nil:
+		return t.editKey(c.EditKey)
+	case c.RevokeKey != "":
+		return Result{}, t.revokeKey(c.RevokeKey)
+	case c.Block != nil:
+		return t.block(*c.Block)
+	case c.Recheck != nil:
+		return t.recheck(c.Recheck)
+	case c.Complain != nil:
+		return Result{}, t.complain(c.Complain)
+	case c.Judge != nil:
+		return t.judge(c.Judge)
 	case c.SkipIDs != 0:
 		t.skipIDs(c.SkipIDs)
 		return Result{}, nil
@@ -107,14 +135,14 @@ func (t *txn) init(c *Init) error {
 	if t.head.Initialised() {
 		return ErrInitialised
 	}
-	t.head.Origin, t.head.CodeKey, t.sync = c.Origin, c.CodeKey, true
-	if err := t.put(apiKeyKey(c.AdminKey), APIKey{ID: firstKeyID, CreatedAt: t.now}); err != nil {
+	if _, err := t.addKey(APIKey{Hash: c.AdminKey, Name: firstKeyName, Role: Admin, Owner: firstKeyName}); err != nil {
 		return err
 	}
+	t.head.Origin, t.head.CodeKey = c.Origin, c.CodeKey
 	if err := t.emit(link.KindCodeKey, 0, c.CodeKey[:]); err != nil {
 		return err
 	}
-	return t.saveDomain(c.Domain)
+	return t.saveDomain("domain.add", c.Domain)
 }
 
 const maxRevoked = 10_000

@@ -8,24 +8,81 @@ import (
 	"atajo/internal/link"
 )
 
-const maxDomains = 10_000
+const (
+	maxDomains = 10_000
+	// maxBranding bounds the settings of all domains together, which every edge
+	// gets in one message.
+	maxBranding = 8 << 20
+)
 
-func (t *txn) addDomain(name string) (Result, error) {
-	if _, taken := t.head.Hosts[name]; taken {
-		return Result{}, ErrDomainExists
+// Brand registers a domain or changes one, setting the fields that are not nil.
+type Brand struct {
+	Name        string  `cbor:"1,keyasint"`
+	Add         bool    `cbor:"2,keyasint,omitzero"`
+	RootURL     *string `cbor:"3,keyasint,omitzero"`
+	NotFoundURL *string `cbor:"4,keyasint,omitzero"`
+	Robots      *string `cbor:"5,keyasint,omitzero"`
+}
+
+func (t *txn) brand(c *Brand) (Result, error) {
+	id, registered := t.head.Hosts[c.Name]
+	domain, action := t.head.Domains[id], "domain.edit"
+	switch {
+	case c.Add && registered:
+		return Result{}, ErrExists.of("name", c.Name)
+	case c.Add:
+		if domain, action = t.head.newDomain(c.Name), "domain.add"; domain.ID > maxDomains {
+			return Result{}, ErrTooManyDomains.of("name", c.Name)
+		}
+	case !registered:
+		return Result{}, ErrNoDomain.of("name", c.Name)
 	}
-	for _, domain := range t.head.Domains {
+	assign(&domain.RootURL, c.RootURL)
+	assign(&domain.NotFoundURL, c.NotFoundURL)
+	assign(&domain.Robots, c.Robots)
+	if err := t.checkDomain(domain, c); err != nil {
+		return Result{}, err
+	}
+	return Result{Domain: domain}, t.saveDomain(action, domain)
+}
+
+func (h Head) newDomain(name string) link.Domain {
+	for _, domain := range h.Domains {
 		if domain.Name == name { // it was removed, and its links are still there
 			domain.Removed = false
-			return Result{Domain: domain}, t.saveDomain(domain)
+			return domain
 		}
 	}
-	if len(t.head.Domains) >= maxDomains {
-		return Result{}, ErrTooManyDomains
+	return link.Domain{ID: slices.Max(slices.AppendSeq([]uint32{link.DefaultDomain}, maps.Keys(h.Domains))) + 1, Name: name}
+}
+
+func (t *txn) checkDomain(domain link.Domain, c *Brand) error {
+	if err := t.head.CheckReach(t.key, "name", domain.ID); err != nil {
+		return err
 	}
-	id := slices.Max(slices.AppendSeq([]uint32{link.DefaultDomain}, maps.Keys(t.head.Domains))) + 1
-	domain := link.Domain{ID: id, Name: name}
-	return Result{Domain: domain}, t.saveDomain(domain)
+	walk := chain{rows: t.rows, head: t.head.with(domain)}
+	size := 0
+	for _, d := range walk.head.Domains {
+		size += len(d.RootURL) + len(d.NotFoundURL) + len(d.Robots)
+	}
+	if size > maxBranding {
+		return ErrTooMuchBranding.of("name", c.Name)
+	}
+	if c.NotFoundURL != nil {
+		if err := t.checkBlock("notFoundUrl", domain.NotFoundURL); err != nil {
+			return err
+		}
+		if walk.missesLoop(domain) {
+			return ErrMissLoop.of("notFoundUrl", "")
+		}
+	}
+	if c.RootURL != nil {
+		if err := t.checkBlock("rootUrl", domain.RootURL); err != nil {
+			return err
+		}
+		return walk.check("rootUrl", domain.RootURL)
+	}
+	return nil
 }
 
 // removeDomain stops a name from answering. The default domain can lose only a
@@ -35,37 +92,51 @@ func (t *txn) removeDomain(name string) error {
 	domain := t.head.Domains[id]
 	switch {
 	case !registered:
-		return ErrNoDomain
+		return ErrNoDomain.of("name", name)
 	case name != domain.Name:
 		domain.Former = slices.DeleteFunc(slices.Clone(domain.Former), func(former string) bool { return former == name })
 	case id == link.DefaultDomain:
-		return ErrDefaultDomain
+		return ErrDefaultDomain.of("name", name)
 	default:
 		domain.Removed = true
 	}
-	return t.saveDomain(domain)
+	return t.saveDomain("domain.remove", domain)
 }
 
-// rebase renames the default domain. Its links stay, and so do its old names.
-func (t *txn) rebase(domain link.Domain) error {
-	if id, taken := t.head.Hosts[domain.Name]; taken && id != link.DefaultDomain {
-		return ErrDomainExists
+// rebase renames the default domain. Its links and settings stay, and so do its old names.
+func (t *txn) rebase(to link.Domain) error {
+	if id, taken := t.head.Hosts[to.Name]; taken && id != link.DefaultDomain {
+		return ErrExists
 	}
-	domain.Former = slices.DeleteFunc(t.head.Domains[link.DefaultDomain].Names(), func(name string) bool {
-		return name == domain.Name || link.Nameless([]byte(name))
+	domain := t.head.Domains[link.DefaultDomain]
+	domain.Former = slices.DeleteFunc(domain.Names(), func(name string) bool {
+		return name == to.Name || link.Nameless([]byte(name))
 	})
-	return t.saveDomain(domain)
+	domain.ID, domain.Name, domain.BaseURL = link.DefaultDomain, to.Name, to.BaseURL
+	return t.saveDomain("domain.rename", domain)
 }
 
-func (t *txn) saveDomain(domain link.Domain) error {
+// with returns a head that has a domain. It leaves alone the maps of h, which readers share.
+func (h Head) with(domain link.Domain) Head {
+	h.Domains, h.Hosts = maps.Clone(h.Domains), maps.Clone(h.Hosts)
+	h.Hosts.Replace(h.Domains[domain.ID], domain)
+	h.Domains[domain.ID] = domain
+	return h
+}
+
+func (t *txn) saveDomain(action string, domain link.Domain) error {
 	value, err := json.Marshal(domain)
 	if err != nil {
 		return err
 	}
-	// Readers share the maps of the published head.
-	t.head.Domains, t.head.Hosts = maps.Clone(t.head.Domains), maps.Clone(t.head.Hosts)
-	t.head.Hosts.Replace(t.head.Domains[domain.ID], domain)
-	t.head.Domains[domain.ID] = domain
+	revision := &Revision[link.Domain]{After: &domain}
+	if old, found := t.head.Domains[domain.ID]; found {
+		revision.Before = &old
+	}
+	if err := t.audit(Entry{Action: action, Domain: revision}); err != nil {
+		return err
+	}
+	t.head = t.head.with(domain)
 	t.head.Edition++
 	if err := t.batch.Set(domainKey(domain.ID), value, nil); err != nil {
 		return err

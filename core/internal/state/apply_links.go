@@ -1,9 +1,9 @@
 package state
 
 import (
-	"errors"
-
-	"atajo/internal/link"
+	"cmp"
+	"slices"
+	"strings"
 )
 
 func (t *txn) create(c *Create) (Result, error) {
@@ -11,114 +11,155 @@ func (t *txn) create(c *Create) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	outcomes := make([]Outcome, len(c.Items))
+	allowance, err := t.allowance(t.actor, t.key, t.now)
+	if err != nil {
+		return Result{}, err
+	}
+	outcomes, entry := make([]Outcome, len(c.Items)), Entry{Action: "link.create"}
 	for i := range c.Items {
 		item := &c.Items[i]
-		outcomes[i], err = memory.once(item.Index, func() (Outcome, error) {
-			err := t.createLink(&item.Link)
-			if refusal, refused := errors.AsType[Refusal](err); refused {
-				return Outcome{Refusal: refusal}, nil
+		outcomes[i], err = memory.once(item.Index, func() (outcome Outcome, err error) {
+			if outcome, err = t.createLink(item, allowance); err == nil && !outcome.Reused {
+				entry.Made = append(entry.Made, Made{ID: item.Link.ID, Domain: item.Link.Domain, Alias: item.Link.Alias})
 			}
-			return Outcome{Link: &item.Link}, err
+			outcome.Refused, err = sortOut(err)
+			return outcome, err
 		})
 		if err != nil {
 			return Result{}, err
 		}
 	}
-	return Result{Outcomes: outcomes}, nil
+	if entry.Made != nil {
+		if err := t.audit(entry); err != nil {
+			return Result{}, err
+		}
+	}
+	return Result{Outcomes: outcomes}, t.saveAllowance(allowance)
 }
 
-func (t *txn) createLink(l *Link) error {
+func (t *txn) createLink(item *Item, allowance *allowance) (Outcome, error) {
+	l := &item.Link
+	if item.Reuse {
+		if twin, err := t.twin(l); twin != nil || err != nil {
+			return Outcome{Link: twin, Reused: true}, err
+		}
+	}
+	cost := 1 + len(l.Aliases)
+	if err := cmp.Or(allowance.check(cost), l.checkSchedule()); err != nil {
+		return Outcome{}, err
+	}
 	if err := t.checkFree(l); err != nil {
-		return err
+		return Outcome{}, err
 	}
-	if err := t.checkChain(l); err != nil {
-		return err
+	if _, err := t.claimAliases(l, nil); err != nil {
+		return Outcome{}, err
 	}
-	if l.Alias != "" {
-		if err := t.put(aliasKey(l.Domain, []byte(l.Alias)), l.ID); err != nil {
-			return err
-		}
+	if err := t.checkBlocks(t.head.meta, l); err != nil {
+		return Outcome{}, err
 	}
-	l.CreatedAt = t.now
-	if err := t.batch.Set(createdKey(l), nil, nil); err != nil {
-		return err
+	if err := t.checkChains(l); err != nil {
+		return Outcome{}, err
 	}
-	t.head.Position.Links++
-	return t.save(l)
+
+	allowance.spend(cost)
+	l.CreatedAt, l.Birth = t.now, t.nextEntry()
+	if err := t.hold(l, item.Suspicions); err != nil {
+		return Outcome{}, err
+	}
+	return Outcome{Link: l}, t.save(nil, l)
 }
 
-// checkFree looks both ways: an alias may spell a code that was issued, and a
-// new code may spell an alias.
-func (t *txn) checkFree(l *Link) error {
-	if holder, err := t.link(l.ID); err != nil {
-		return err
-	} else if holder != nil || l.ID < t.head.MinID || l.ID >= t.head.NextID {
-		return ErrIDUnusable
+func (l *Link) checkSchedule() error {
+	if l.ExpiresAt != 0 && l.StartsAt >= l.ExpiresAt {
+		return ErrNeverActive.of("startsAt", "")
 	}
-	if !l.NoCode {
-		if holder, err := t.byAlias(Address{l.Domain, t.head.CodeKey.Code(l.ID)}); err != nil {
-			return err
-		} else if holder != nil {
-			return ErrIDUnusable
-		}
+	return nil
+}
+
+// own returns the link at an address, if the command's key may change it.
+func (t *txn) own(address Address) (*Link, error) {
+	l, err := t.live(t.head.CodeKey, address)
+	if err != nil {
+		return nil, err
 	}
-	if l.Alias == "" {
-		return nil
-	}
-	switch holder, err := t.find(t.head.CodeKey, Address{l.Domain, l.Alias}); {
-	case err != nil || holder == nil:
-		return err
-	case holder.Deleted && holder.NoCode:
-		return ErrAliasRetired
-	}
-	return ErrAliasTaken
+	return l, t.head.CheckSight(t.key, l)
 }
 
 func (t *txn) edit(c *Edit) (Result, error) {
-	l, err := t.live(t.head.CodeKey, c.Address)
+	old, err := t.own(c.Address)
 	if err != nil {
 		return Result{}, err
 	}
-	c.Patch.ApplyTo(l)
-	if c.Patch.URL != nil {
-		if err := t.checkChain(l); err != nil {
+	l := *old
+	c.Patch.ApplyTo(&l)
+	allowance, err := t.checkEdit(old, &l, c.Patch)
+	if err != nil {
+		return Result{}, err
+	}
+
+	l.EditedAt = t.now
+	if c.Patch.reroutes() {
+		if l.Blocked, err = t.blocked(t.head.meta, &l); err != nil {
 			return Result{}, err
 		}
 	}
-	return Result{Outcomes: []Outcome{{Link: l}}}, t.save(l)
+	if err := cmp.Or(t.saveAllowance(allowance), t.hold(&l, c.Suspicions)); err != nil {
+		return Result{}, err
+	}
+	return Result{Outcomes: []Outcome{{Link: &l}}}, t.revise("link.edit", strings.Join(c.Suspicions, "; "), old, &l)
+}
+
+// checkEdit returns the key's allowance less the link's new aliases. They count
+// as links do, since each takes a slug for good.
+func (t *txn) checkEdit(old, l *Link, p Patch) (*allowance, error) {
+	if err := l.checkSchedule(); err != nil {
+		return nil, err
+	}
+	claimed, err := t.claimAliases(l, old.Aliases)
+	if err != nil {
+		return nil, err
+	}
+	// A blocked link can still be retitled, or mended one destination at a time.
+	if err := t.checkBlocks(t.head.meta, p.Fields()); err != nil {
+		return nil, err
+	}
+	if p.reroutes() || p.Aliases != nil {
+		if err := t.checkChains(l); err != nil {
+			return nil, err
+		}
+	}
+	allowance, err := t.allowance(t.actor, t.key, t.now)
+	if err == nil {
+		err = allowance.check(claimed)
+	}
+	allowance.spend(claimed)
+	return allowance, err
 }
 
 func (t *txn) delete(c *Delete) (Result, error) {
-	l, err := t.find(t.head.CodeKey, c.Address)
+	named, err := t.find(t.head.CodeKey, c.Address)
+	switch {
+	case err != nil:
+		return Result{}, err
+	case named != nil && named.Deleted && c.Release && named.Alias != "":
+		return Result{}, t.release(named)
+	}
+	l, err := t.own(c.Address)
 	if err != nil {
 		return Result{}, err
 	}
-	release := c.Release && l != nil && l.Alias != ""
-	if l == nil || l.Deleted && !release {
-		return Result{}, ErrNotFound
+	tombstone := l.tombstone()
+	if err := t.revise("link.delete", "", l, tombstone); err != nil || !c.Release {
+		return Result{}, err
 	}
-	if !l.Deleted {
-		t.head.Position.Links--
-		if err := t.batch.Delete(createdKey(l), nil); err != nil {
+	for _, alias := range slices.Concat([]Alias{{ID: l.ID}}, l.Aliases) {
+		row, err := t.link(alias.ID)
+		if err == nil && row.Alias != "" && t.key.Reaches(row.Domain) {
+			err = t.release(row)
+		}
+		if err != nil {
 			return Result{}, err
 		}
 	}
-	tombstone := &Link{ID: l.ID, Domain: l.Domain, Alias: l.Alias, NoCode: l.NoCode, CreatedAt: l.CreatedAt, Deleted: true}
-	if release {
-		tombstone.Alias = ""
-		if err := t.batch.Delete(aliasKey(l.Domain, []byte(l.Alias)), nil); err != nil {
-			return Result{}, err
-		}
-	}
-	return Result{Outcomes: []Outcome{{Link: tombstone}}}, t.save(tombstone)
-}
-
-// save stores a link and sends its record down the feed.
-func (t *txn) save(l *Link) error {
-	if err := t.emit(link.KindRecord, l.ID, l.AppendRecord(nil)); err != nil {
-		return err
-	}
-	l.Change = t.head.Position.Change
-	return t.put(linkKey(l.ID), l)
+	return Result{}, nil
 }

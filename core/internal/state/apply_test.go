@@ -18,10 +18,10 @@ func randomLog(f *fixture, random *rand.Rand) (log [][]byte) {
 	slugs := []string{"a", "A", "b", "c", codeKey().Code(3), codeKey().Code(40)}
 	slug := func() string { return slugs[random.IntN(len(slugs))] }
 	url := func() string { return []string{elsewhere, home}[random.IntN(2)] + slug() }
-	commands := founding()
+	commands := append(founding(), Command{AddKey: &APIKey{Name: "limited", Role: Admin, Limit: 1}})
 	for range 400 {
 		var c Command
-		switch random.IntN(10) {
+		switch random.IntN(16) {
 		case 0:
 			c = edit(slug(), Patch{URL: new(url())})
 		case 1:
@@ -31,21 +31,38 @@ func randomLog(f *fixture, random *rand.Rand) (log [][]byte) {
 		case 3:
 			c = Command{Sweep: 2}
 		case 4:
-			c = Command{AddDomain: slug() + ".example"}
+			c = addDomain(slug() + ".example")
 		case 5:
 			c = Command{Rebase: &link.Domain{ID: link.DefaultDomain, Name: slug() + ".example", BaseURL: "https://go.example"}}
 		case 6:
 			c = f.create("", url())
+		case 7:
+			c = edit(slug(), f.aliases(slug()))
+		case 8:
+			c = edit(slug(), Patch{ExpiresAt: new(int64(1)), Title: new(slug())})
+		case 9:
+			c = judge(slug(), link.Review(random.IntN(3)))
+		case 10:
+			c = block("example.com", random.IntN(4) > 0)
+		case 11:
+			id := random.Uint64N(f.nextID + 1)
+			c = []Command{{Recheck: &Recheck{Links: []uint64{id}}}, {Complain: &Complain{Link: id}}}[random.IntN(2)]
 		default:
 			c = f.create(slug(), url())
 		}
 		if c.Create != nil && random.IntN(2) == 0 {
 			c.Create.Request = &Request{ID: Hash{byte(random.IntN(4))}, Body: Hash{byte(random.IntN(2))}}
 		}
+		if c.Create != nil {
+			c.Create.Items[0].Reuse = random.IntN(4) == 0
+		}
+		if random.IntN(3) == 0 {
+			c.By = &Actor{Key: 2}
+		}
 		commands = append(commands, c)
 	}
 	for _, c := range commands {
-		f.now = f.now.Add(time.Duration(random.IntN(5)-1) * time.Hour) // proposers' clocks disagree
+		f.now = f.now.Add(time.Duration(random.IntN(10)-2) * time.Hour) // proposers' clocks disagree
 		log = append(log, f.encode(c))
 	}
 	return log
@@ -74,7 +91,8 @@ func TestBatchesAndRestartsChangeNothing(t *testing.T) {
 			if !slices.EqualFunc(got, want, bytes.Equal) {
 				t.Errorf("seed %d: results differ in batches of up to %d", seed, longest)
 			}
-			if cut.dump(nil) != whole.dump(nil) {
+			cut.read((*Reader).Verify)
+			if cut.dump(nil) != whole.dump(nil) || !slices.Equal(cut.search(Filter{Text: "a"}), whole.search(Filter{Text: "a"})) {
 				t.Errorf("seed %d: rows differ in batches of up to %d", seed, longest)
 			}
 		}
@@ -91,7 +109,7 @@ func TestOnlyTheFirstInitCounts(t *testing.T) {
 
 func TestDomainBeforeInitLeavesRoomForTheDefault(t *testing.T) {
 	f := blank(t)
-	f.expect(nil, Command{AddDomain: "early.example"})
+	f.expect(nil, addDomain("early.example"))
 	f.expect(nil, founding()[0])
 	if domains := f.Head().Domains; len(domains) != 2 {
 		t.Errorf("the domains are %v", domains)
@@ -123,7 +141,7 @@ func TestUnknownCommandsStopTheMachine(t *testing.T) {
 			entry, err := f.codec.encode(command)
 			must(t, err)
 			rows, applied := f.dump(nil), f.Applied()
-			_, err = f.Apply(applied+2, [][]byte{f.encode(Command{AddDomain: "b.example"}), entry})
+			_, err = f.Apply(applied+2, [][]byte{f.encode(addDomain("b.example")), entry})
 			if !errors.Is(err, snapshot.ErrVersion) {
 				t.Errorf("got %v, want ErrVersion", err)
 			}

@@ -2,6 +2,7 @@ package state
 
 import (
 	"bytes"
+	"errors"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -11,62 +12,144 @@ import (
 	"atajo/internal/link"
 )
 
-// maxChain is the most of our own links that a destination may lead through.
-// Browsers give up after twenty redirects.
-const maxChain = 16
+const (
+	// maxChain is the most of our own links in a row that a destination may lead
+	// through. Browsers give up after twenty redirects.
+	maxChain = 16
+	// maxHops bounds the work of one check, since rules make chains branch.
+	maxHops = 256
+)
 
-// checkChain follows a link's destination through our own links, as visits would
-// once the link is saved. A loop is a chain that does not end.
-func (t *txn) checkChain(pending *Link) error {
-	l := pending
-	for range maxChain + 1 {
-		address, ours := t.head.ownAddress(l.URL)
-		if !ours {
-			return nil
-		}
-		var err error
-		if l, err = t.visit(address, pending); err != nil || l == nil || l.Deleted {
+// chain follows destinations through our own links and domains, as visits would
+// once a change is saved. A loop is a chain that does not end.
+type chain struct {
+	rows
+	head    Head
+	pending *Link // the link as it is about to be saved, or nil
+	hops    int
+}
+
+func (t *txn) checkChains(pending *Link) error {
+	c := chain{rows: t.rows, head: t.head, pending: pending}
+	for field, url := range pending.Destinations() {
+		if err := c.check(field, url); err != nil {
 			return err
 		}
 	}
-	return ErrLoop
+	return nil
 }
 
-// visit returns the link that a visitor to an address would be redirected by.
-func (t *txn) visit(address Address, pending *Link) (*Link, error) {
-	if l, err := t.exact(address, pending); l != nil || err != nil {
-		return l, err
+func (c *chain) check(field, url string) error {
+	err := c.follow(url, 0)
+	if errors.Is(err, ErrLoop) {
+		return ErrLoop.of(field, "")
+	}
+	return err
+}
+
+func (c *chain) follow(url string, depth int) error {
+	address, ours := c.head.ownAddress(url)
+	if !ours {
+		return nil
+	}
+	next, err := c.destinations(address)
+	if err != nil || len(next) == 0 {
+		return err
+	}
+	if c.hops++; depth == maxChain || c.hops > maxHops {
+		return ErrLoop
+	}
+	for _, url := range next {
+		if err := c.follow(url, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// destinations returns where visitors to an address may be sent, now or later.
+func (c *chain) destinations(address Address) (urls []string, err error) {
+	domain := c.head.Domains[address.Domain]
+	if address.Slug == "" {
+		urls = append(urls, domain.RootURL)
+	} else if l, preview, err := c.visit(address); err != nil || preview {
+		return nil, err
+	} else if l == nil || l.Deleted {
+		urls = append(urls, domain.FallThrough(address.Slug))
+	} else {
+		for _, url := range l.Destinations() {
+			urls = append(urls, url)
+		}
+	}
+	slices.Sort(urls)
+	return slices.DeleteFunc(slices.Compact(urls), func(url string) bool { return url == "" }), nil
+}
+
+// missesLoop reports whether a domain hands its misses on, from domain to domain,
+// without end. Whether a link stands in the way today does not count.
+func (c *chain) missesLoop(domain link.Domain) bool {
+	for range maxChain {
+		address, ours := c.head.ownAddress(domain.FallThrough("x"))
+		if !ours {
+			return false
+		}
+		domain = c.head.Domains[address.Domain]
+	}
+	return true
+}
+
+// visit returns the link or tombstone that a visitor to an address would meet, or nil.
+func (c *chain) visit(address Address) (l *Link, preview bool, err error) {
+	if l, err := c.exact(address); l != nil || err != nil {
+		return l, false, err
 	}
 	for guess := range link.Guesses([]byte(address.Slug)) {
-		find := t.exact
+		find := c.exact
 		if guess.AnyCase {
-			find = t.anyCase
+			find = c.anyCase
 		}
-		l, err := find(Address{address.Domain, string(guess.Slug)}, pending)
-		if l != nil && guess.Preview {
-			return nil, nil
-		}
-		if l != nil || err != nil {
-			return l, err
+		if l, err := find(Address{address.Domain, string(guess.Slug)}); l != nil || err != nil {
+			return l, guess.Preview, err
 		}
 	}
-	return nil, nil
+	return nil, false, nil
 }
 
-func (t *txn) exact(address Address, pending *Link) (*Link, error) {
-	if address.Domain == pending.Domain && (address.Slug == pending.Alias || address.Slug == pending.Slug(t.head.CodeKey)) {
-		return pending, nil
+func (c *chain) exact(address Address) (*Link, error) {
+	p := c.pending
+	if slices.Contains(p.aliases(), address) || p != nil && address == (Address{p.Domain, p.Slug(c.head.CodeKey)}) {
+		return p, nil
 	}
-	return t.find(t.head.CodeKey, address)
+	l, err := c.resolve(c.head.CodeKey, address)
+	if l != nil && p != nil && l.ID == p.ID { // through an alias that it is losing
+		return l.tombstone(), err
+	}
+	return l, err
 }
 
-func (t *txn) anyCase(address Address, pending *Link) (*Link, error) {
+// aliases returns the link's addresses other than its generated code.
+func (l *Link) aliases() (addresses []Address) {
+	if l == nil {
+		return nil
+	}
+	if l.Alias != "" {
+		addresses = append(addresses, Address{l.Domain, l.Alias})
+	}
+	for _, alias := range l.Aliases {
+		addresses = append(addresses, alias.Address)
+	}
+	return addresses
+}
+
+func (c *chain) anyCase(address Address) (*Link, error) {
 	prefix := foldedKey(address.Domain, []byte(address.Slug))
 	var spellings []string
-	if pending.Alias != "" && bytes.Equal(prefix, foldedKey(pending.Domain, []byte(pending.Alias))) {
-		spellings = append(spellings, pending.Alias)
+	for _, own := range c.pending.aliases() {
+		if bytes.Equal(prefix, foldedKey(own.Domain, []byte(own.Slug))) {
+			spellings = append(spellings, own.Slug)
+		}
 	}
-	err := t.scan(between(prefix, after(prefix)), func(key, _ []byte) error {
+	err := c.scan(between(prefix, after(prefix)), func(key, _ []byte) error {
 		if alias := string(key[len(prefix):]); !slices.Contains(spellings, alias) {
 			spellings = append(spellings, alias)
 		}
@@ -78,10 +161,11 @@ func (t *txn) anyCase(address Address, pending *Link) (*Link, error) {
 	if err != nil || len(spellings) != 1 {
 		return nil, err
 	}
-	return t.exact(Address{address.Domain, spellings[0]}, pending)
+	return c.exact(Address{address.Domain, spellings[0]})
 }
 
 // ownAddress returns the address that a destination names, if it is one of ours.
+// The root of a domain has the empty slug.
 func (h Head) ownAddress(longURL string) (Address, bool) {
 	host, ok := destination.Host(longURL)
 	if !ok {
@@ -96,7 +180,7 @@ func (h Head) ownAddress(longURL string) (Address, bool) {
 		return Address{}, false
 	}
 	slug, ok := link.AppendSlug(nil, []byte(target.Path))
-	return Address{domain, string(slug)}, ok
+	return Address{domain, string(slug)}, ok || target.Path == "/"
 }
 
 // listensAt tells our edges from other servers that resolve to a domain of ours:

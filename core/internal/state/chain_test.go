@@ -31,7 +31,7 @@ func TestLoops(t *testing.T) {
 	} {
 		t.Run(url, func(t *testing.T) {
 			f := founded(t)
-			f.expect(nil, Command{AddDomain: "b.example"})
+			f.expect(nil, addDomain("b.example"))
 			for _, alias := range []string{"", "back", "twin", "gone", "Gone"} {
 				f.expect(nil, f.create(alias, home+"new"))
 			}
@@ -58,4 +58,39 @@ func TestChainMayBeLongButNotEndless(t *testing.T) {
 		f.expect(nil, f.create(fmt.Sprint("hop", i+1), fmt.Sprint(home, "hop", i)))
 	}
 	f.expect(ErrLoop, f.create("more", fmt.Sprint(home, "hop", maxChain)))
+}
+
+func TestLoopsThroughEveryKindOfDestination(t *testing.T) {
+	for _, p := range everyDestination(home + "back") {
+		f := founded(t)
+		f.expect(nil, f.create("out", elsewhere))
+		f.expect(nil, f.create("back", home+"out"))
+		f.expect(ErrLoop, edit("out", p))
+
+		f.expect(nil, edit("back", Patch{URL: new(elsewhere)}))
+		f.expect(nil, edit("out", p))
+		f.expect(ErrLoop, edit("back", Patch{URL: new(home + "out")}))
+	}
+}
+
+func TestLoopsThroughDomains(t *testing.T) {
+	f := founded(t)
+	misses := func(name, url string) Command { return Command{Brand: &Brand{Name: name, NotFoundURL: &url}} }
+	root := func(url string) Command { return Command{Brand: &Brand{Name: "go.example", RootURL: &url}} }
+	f.expect(nil, addDomain("b.example"))
+	f.expect(ErrMissLoop, misses("go.example", home+"sorry"))
+	f.expect(nil, misses("b.example", home+"{slug}"))
+	f.expect(ErrMissLoop, misses("go.example", "https://b.example/{slug}"))
+	f.expect(ErrLoop, f.create("moved", "https://b.example/moved"))
+
+	f.expect(ErrLoop, root("https://go.example"))
+	f.expect(nil, f.create("start", elsewhere))
+	f.expect(nil, root(home+"start"))
+	f.expect(ErrLoop, edit("start", Patch{URL: new(home)}))
+}
+
+func TestAnAliasMayNotCloseALoop(t *testing.T) {
+	f := founded(t)
+	f.expect(nil, f.create("docs", home+"help"))
+	f.expect(ErrLoop, edit("docs", f.aliases("help")))
 }

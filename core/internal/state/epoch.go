@@ -59,7 +59,7 @@ func (r *Reader) Verify() error {
 		}
 		var l Link
 		err := r.codec.decode(value, &l)
-		if !l.Deleted {
+		if l.counted() {
 			links++
 		}
 		return err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"atajo/core/internal/index"
 	"atajo/internal/link"
 	"atajo/internal/shortcode"
 	"atajo/snapshot"
@@ -28,6 +29,10 @@ type fixture struct {
 	t      testing.TB
 	now    time.Time
 	nextID uint64
+
+	// These are of the latest command that expect ran.
+	last    Result
+	refusal error
 }
 
 func codeKey() shortcode.Key { return shortcode.Key{1, 2, 3} }
@@ -84,12 +89,13 @@ func (f *fixture) expect(want error, c Command) *Link {
 	if len(result.Outcomes) > 0 {
 		outcome = result.Outcomes[0]
 	}
-	if outcome.Refusal != 0 {
-		err = outcome.Refusal
+	if outcome.Refused != nil {
+		err = outcome.Refused
 	}
 	if !errors.Is(err, want) {
 		f.t.Fatalf("got %v, want %v", err, want)
 	}
+	f.last, f.refusal = result, err
 	return outcome.Link
 }
 
@@ -101,9 +107,33 @@ func (f *fixture) create(alias, url string) Command {
 
 func createOf(l Link) Command { return Command{Create: &Create{Items: []Item{{Link: l}}}} }
 
+func addDomain(name string) Command { return Command{Brand: &Brand{Name: name, Add: true}} }
+
+func by(actor Actor, c Command) Command {
+	c.By = &actor
+	return c
+}
+
+func (f *fixture) read(use func(*Reader) error) {
+	f.t.Helper()
+	must(f.t, f.Read(use))
+}
+
+// search returns the slugs of the links that pass a filter.
+func (f *fixture) search(filter Filter) (slugs []string) {
+	f.read(func(r *Reader) error {
+		_, err := r.Search(f.t.Context(), filter, index.Cursor{}, leased, func(l *Link) bool {
+			slugs = append(slugs, l.Slug(codeKey()))
+			return true
+		})
+		return err
+	})
+	return slugs
+}
+
 func at(slug string) Address { return Address{link.DefaultDomain, slug} }
 
-func edit(slug string, p Patch) Command { return Command{Edit: &Edit{at(slug), p}} }
+func edit(slug string, p Patch) Command { return Command{Edit: &Edit{Address: at(slug), Patch: p}} }
 
 func remove(slug string) Command { return Command{Delete: &Delete{Address: at(slug)}} }
 
@@ -122,10 +152,14 @@ func (f *fixture) stored(slug string) (l *Link) {
 }
 
 // dump returns the rows within bounds, or all for nil, as lines of hexadecimal.
+// Those of the index are left out: they depend on where batches end, and it pins its own.
 func (f *fixture) dump(bounds *pebble.IterOptions) string {
 	var b strings.Builder
 	must(f.t, f.Read(func(r *Reader) error {
 		return r.scan(bounds, func(key, value []byte) error {
+			if key[0] == 'w' {
+				return nil
+			}
 			_, err := fmt.Fprintf(&b, "%x=%x\n", key, value)
 			return err
 		})

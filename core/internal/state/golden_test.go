@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"atajo/internal/link"
+	"atajo/internal/routing"
+
 	"github.com/cockroachdb/pebble/v2"
 )
 
@@ -51,8 +54,14 @@ func TestGoldenRowsOpen(t *testing.T) {
 	f.open(f.dir)
 
 	want := &Link{
-		ID: 1, Domain: 1, URL: elsewhere + "edited", Alias: "Straße", NoCode: true, CreatedAt: f.now.UnixMilli(), Change: 8,
+		ID: 1, Domain: 1, URL: elsewhere + "edited", Alias: "Straße", NoCode: true, CreatedAt: f.now.UnixMilli(), Change: 9,
 		Title: "Title", Tags: []string{"a", "b"}, Status: 308, DropQuery: true, Disabled: true, ExpiresAt: 2e12,
+		Owner: "team", Birth: entryNumber(f.now.UnixMilli()) + 3, EditedAt: f.now.UnixMilli(), StartsAt: 1e12, ExpiredURL: elsewhere + "over",
+		CacheSeconds: 60, VisitorWins: true, Password: "hash", Aliases: []Alias{{50, Address{2, "street"}}}, Review: link.Held,
+		Rules: []routing.Rule{{
+			Devices: []string{"mobile"}, Systems: []string{"ios"}, Countries: []string{"DE"}, Languages: []string{"de"}, URL: elsewhere + "rule",
+		}},
+		Split: []routing.Variant{{Name: "A", URL: elsewhere + "a", Weight: 1}, {Name: "B", URL: elsewhere + "b", Weight: 2}},
 	}
 	if got := f.stored("Straße"); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
@@ -60,16 +69,20 @@ func TestGoldenRowsOpen(t *testing.T) {
 	if hosts := f.Head().Hosts; hosts["go.example"] != 1 || hosts["new.example"] != 1 || hosts["b.example"] != 2 {
 		t.Errorf("the hosts are %v", hosts)
 	}
+	if head := f.Head(); len(head.Keys) != 2 || head.Keys[head.KeyIDs[Hash{5}]].Role != Admin || head.Keys[head.KeyIDs[Hash{6}]].Limit != 9 {
+		t.Errorf("the keys are %+v", head.Keys)
+	}
+	if l := f.stored("bad"); !l.Blocked || !l.Listed || f.queue()["bad"].Count != 1 || len(f.history("bad")) != 3 {
+		t.Errorf("the stopped link is %+v, with the history %v", l, f.history("bad"))
+	}
 	f.nextID = 100
+	f.expect(ErrBlocked, f.create("", bad))
 	if again := f.expect(nil, f.repeatable(1, 1)); again.ID != 0 || f.stored(codeKey().Code(0)) == nil {
 		t.Errorf("the remembered request gave link %d", again.ID)
 	}
 	f.expect(ErrAliasRetired, f.create("deleted", elsewhere))
 	f.expect(nil, f.create("released", elsewhere))
 	must(t, f.Read(func(r *Reader) error {
-		if _, found, err := r.APIKey(Hash{5}); !found {
-			t.Errorf("the admin key is gone: %v", err)
-		}
 		if frame, err := r.Feed(meta{}.Position); frame.Position != r.Position {
 			t.Errorf("the feed ends at %+v, want %+v: %v", frame.Position, r.Position, err)
 		}

@@ -1,7 +1,11 @@
 package state
 
 import (
+	"encoding/json"
+	"iter"
+
 	"atajo/internal/link"
+	"atajo/internal/routing"
 	"atajo/internal/shortcode"
 )
 
@@ -16,12 +20,44 @@ type Link struct {
 	Change    uint64 `cbor:"7,keyasint,omitzero"` // its latest change in the feed
 	Deleted   bool   `cbor:"8,keyasint,omitzero"`
 
-	Title     string   `cbor:"9,keyasint,omitzero"`
-	Tags      []string `cbor:"10,keyasint,omitempty"`
-	Status    int      `cbor:"11,keyasint,omitzero"` // 0 for 302
-	DropQuery bool     `cbor:"12,keyasint,omitzero"`
-	Disabled  bool     `cbor:"13,keyasint,omitzero"`
-	ExpiresAt int64    `cbor:"14,keyasint,omitzero"`
+	Title        string            `cbor:"9,keyasint,omitzero"`
+	Tags         []string          `cbor:"10,keyasint,omitempty"`
+	Status       int               `cbor:"11,keyasint,omitzero"` // 0 for 302
+	DropQuery    bool              `cbor:"12,keyasint,omitzero"`
+	Disabled     bool              `cbor:"13,keyasint,omitzero"`
+	ExpiresAt    int64             `cbor:"14,keyasint,omitzero"`
+	Owner        string            `cbor:"15,keyasint,omitzero"`
+	Birth        uint64            `cbor:"16,keyasint,omitzero"` // the audit entry of its creation
+	EditedAt     int64             `cbor:"17,keyasint,omitzero"`
+	StartsAt     int64             `cbor:"18,keyasint,omitzero"`
+	ExpiredURL   string            `cbor:"19,keyasint,omitzero"`
+	CacheSeconds int               `cbor:"20,keyasint,omitzero"`
+	VisitorWins  bool              `cbor:"21,keyasint,omitzero"`
+	Password     string            `cbor:"22,keyasint,omitzero"` // its hash
+	Rules        []routing.Rule    `cbor:"23,keyasint,omitempty"`
+	Split        []routing.Variant `cbor:"24,keyasint,omitempty"`
+	Aliases      []Alias           `cbor:"25,keyasint,omitempty"`
+
+	// Three things can stop a link, and each is lifted on its own.
+	Review  link.Review `cbor:"26,keyasint,omitzero"`
+	Blocked bool        `cbor:"27,keyasint,omitzero"` // it leads to a host with a Block
+	Listed  bool        `cbor:"28,keyasint,omitzero"` // it leads to a host in the operator's file
+
+	// Target is set in the row of one of a link's Aliases, which has only a slug.
+	Target *uint64 `cbor:"29,keyasint,omitzero"`
+}
+
+// Alias is a further address of a link. It has an ID because edges find every
+// slug through a record.
+type Alias struct {
+	ID      uint64  `cbor:"1,keyasint"`
+	Address Address `cbor:"2,keyasint"`
+}
+
+// Address is where a link is found.
+type Address struct {
+	Domain uint32 `cbor:"1,keyasint"`
+	Slug   string `cbor:"2,keyasint"`
 }
 
 // Slug returns the link's alias, or else its generated code.
@@ -32,24 +68,70 @@ func (l *Link) Slug(key shortcode.Key) string {
 	return key.Code(l.ID)
 }
 
-// AppendRecord appends what an edge gets to know of the link.
-func (l *Link) AppendRecord(b []byte) []byte {
-	return link.Record{
-		Domain: l.Domain, Alias: []byte(l.Alias), NoCode: l.NoCode, Deleted: l.Deleted,
-		Disabled: l.Disabled, DropQuery: l.DropQuery, Status: l.Status, ExpiresAt: l.ExpiresAt,
-		URL: []byte(l.URL),
-	}.Append(b)
+// counted reports whether a row is a link, and not a tombstone or a further alias.
+func (l *Link) counted() bool { return l != nil && !l.Deleted && l.Target == nil }
+
+// Routing returns the link's rules and split.
+func (l *Link) Routing() routing.Routing { return routing.Routing{Rules: l.Rules, Split: l.Split} }
+
+// Destinations yields every URL that the link can lead to, after the name of the
+// API's field that holds it.
+func (l *Link) Destinations() iter.Seq2[string, string] {
+	return func(yield func(field, url string) bool) {
+		if l.URL != "" && !yield("longUrl", l.URL) || l.ExpiredURL != "" && !yield("expiredUrl", l.ExpiredURL) {
+			return
+		}
+		for _, rule := range l.Rules {
+			if !yield("rules", rule.URL) {
+				return
+			}
+		}
+		for _, variant := range l.Split {
+			if !yield("split", variant.URL) {
+				return
+			}
+		}
+	}
 }
 
-// Patch sets the fields of a link that are not nil.
+// Record returns what an edge gets to know of the link.
+func (l *Link) Record() link.Record {
+	r := link.Record{
+		Domain: l.Domain, Alias: []byte(l.Alias), NoCode: l.NoCode, Deleted: l.Deleted, URL: []byte(l.URL),
+		Disabled: l.Disabled, DropQuery: l.DropQuery, VisitorWins: l.VisitorWins, Status: l.Status, CacheSeconds: l.CacheSeconds,
+		StartsAt: l.StartsAt, ExpiresAt: l.ExpiresAt, ExpiredURL: []byte(l.ExpiredURL), Password: []byte(l.Password), Review: l.Review,
+	}
+	if len(l.Rules)+len(l.Split) > 0 {
+		r.Routing, _ = json.Marshal(l.Routing()) // it holds only strings and numbers
+	}
+	if l.Blocked || l.Listed {
+		r.Review = link.TakenDown
+	}
+	if l.Target != nil && !l.Deleted {
+		r.Pointer, r.Target = true, *l.Target
+	}
+	return r
+}
+
+// Patch sets the fields of a link that are not nil. To clear a list, it points to
+// an empty slice: a nil one would be decoded as no change.
 type Patch struct {
-	URL       *string   `cbor:"1,keyasint,omitzero"`
-	Title     *string   `cbor:"2,keyasint,omitzero"`
-	Tags      *[]string `cbor:"3,keyasint,omitzero"` // points to an empty slice, not a nil one, to clear them
-	Status    *int      `cbor:"4,keyasint,omitzero"`
-	DropQuery *bool     `cbor:"5,keyasint,omitzero"`
-	Disabled  *bool     `cbor:"6,keyasint,omitzero"`
-	ExpiresAt *int64    `cbor:"7,keyasint,omitzero"`
+	URL          *string            `cbor:"1,keyasint,omitzero"`
+	Title        *string            `cbor:"2,keyasint,omitzero"`
+	Tags         *[]string          `cbor:"3,keyasint,omitzero"`
+	Status       *int               `cbor:"4,keyasint,omitzero"`
+	DropQuery    *bool              `cbor:"5,keyasint,omitzero"`
+	Disabled     *bool              `cbor:"6,keyasint,omitzero"`
+	ExpiresAt    *int64             `cbor:"7,keyasint,omitzero"`
+	Owner        *string            `cbor:"8,keyasint,omitzero"`
+	StartsAt     *int64             `cbor:"9,keyasint,omitzero"`
+	ExpiredURL   *string            `cbor:"10,keyasint,omitzero"`
+	CacheSeconds *int               `cbor:"11,keyasint,omitzero"`
+	VisitorWins  *bool              `cbor:"12,keyasint,omitzero"`
+	Password     *string            `cbor:"13,keyasint,omitzero"`
+	Rules        *[]routing.Rule    `cbor:"14,keyasint,omitzero"`
+	Split        *[]routing.Variant `cbor:"15,keyasint,omitzero"`
+	Aliases      *[]Alias           `cbor:"16,keyasint,omitzero"` // each with an unused ID, in case it is new
 }
 
 // ApplyTo changes a link as the patch says.
@@ -61,6 +143,26 @@ func (p Patch) ApplyTo(l *Link) {
 	assign(&l.DropQuery, p.DropQuery)
 	assign(&l.Disabled, p.Disabled)
 	assign(&l.ExpiresAt, p.ExpiresAt)
+	assign(&l.Owner, p.Owner)
+	assign(&l.StartsAt, p.StartsAt)
+	assign(&l.ExpiredURL, p.ExpiredURL)
+	assign(&l.CacheSeconds, p.CacheSeconds)
+	assign(&l.VisitorWins, p.VisitorWins)
+	assign(&l.Password, p.Password)
+	assign(&l.Rules, p.Rules)
+	assign(&l.Split, p.Split)
+	assign(&l.Aliases, p.Aliases)
+}
+
+// Fields returns a link that has nothing but what the patch sets.
+func (p Patch) Fields() *Link {
+	var l Link
+	p.ApplyTo(&l)
+	return &l
+}
+
+func (p Patch) reroutes() bool {
+	return p.URL != nil || p.ExpiredURL != nil || p.Rules != nil || p.Split != nil
 }
 
 func assign[T any](field, value *T) {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"atajo/internal/link"
+	"atajo/internal/routing"
 )
 
 func TestAliasThatSpellsAFutureCode(t *testing.T) {
@@ -28,7 +29,7 @@ func TestAliasThatSpellsAnIssuedCode(t *testing.T) {
 	f.expect(nil, release(code))
 	f.expect(ErrAliasTaken, f.create(code, elsewhere))
 
-	f.expect(nil, Command{AddDomain: "b.example"})
+	f.expect(nil, addDomain("b.example"))
 	f.expect(nil, createOf(Link{ID: 500, Domain: 2, Alias: code, NoCode: true, URL: elsewhere}))
 }
 
@@ -75,6 +76,8 @@ func TestPatchSetsZeroValuesAndLeavesTheRest(t *testing.T) {
 	want := *f.expect(nil, f.create("docs", elsewhere))
 	full := *f.expect(nil, edit("docs", Patch{
 		Title: new("Docs"), Tags: &[]string{"a"}, Status: new(301), DropQuery: new(true), Disabled: new(true), ExpiresAt: new(int64(5)),
+		Owner: new("team"), StartsAt: new(int64(1)), ExpiredURL: new(elsewhere), CacheSeconds: new(9), VisitorWins: new(true), Password: new("hash"),
+		Rules: &[]routing.Rule{{URL: elsewhere}}, Split: &[]routing.Variant{{URL: elsewhere}},
 	}))
 	full.Change++
 	if f.expect(nil, edit("docs", Patch{})); !reflect.DeepEqual(*f.stored("docs"), full) {
@@ -82,7 +85,10 @@ func TestPatchSetsZeroValuesAndLeavesTheRest(t *testing.T) {
 	}
 	f.expect(nil, edit("docs", Patch{
 		Title: new(""), Tags: &[]string{}, Status: new(0), DropQuery: new(false), Disabled: new(false), ExpiresAt: new(int64(0)),
+		Owner: new(""), StartsAt: new(int64(0)), ExpiredURL: new(""), CacheSeconds: new(0), VisitorWins: new(false), Password: new(""),
+		Rules: &[]routing.Rule{}, Split: &[]routing.Variant{},
 	}))
+	want.EditedAt = f.now.UnixMilli()
 	if want.Change += 3; !reflect.DeepEqual(*f.stored("docs"), want) {
 		t.Errorf("a patch of zeros left %+v, want %+v", f.stored("docs"), want)
 	}

@@ -3,7 +3,6 @@ package state
 import (
 	"encoding/json"
 	"errors"
-	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -35,41 +34,17 @@ func (s *Store) Read(f func(*Reader) error) error {
 // Link returns the link at exactly an address, or ErrNotFound.
 func (r *Reader) Link(address Address) (*Link, error) { return r.live(r.CodeKey, address) }
 
-// APIKey is what is kept of a key to the admin API, under the hash of its secret.
-type APIKey struct {
-	ID        uint64 `cbor:"1,keyasint"`
-	CreatedAt int64  `cbor:"2,keyasint"`
-}
-
-const firstKeyID = 1
-
-// APIKey returns the key whose secret has a hash.
-func (r *Reader) APIKey(hash Hash) (key APIKey, found bool, err error) {
-	found, err = r.get(apiKeyKey(hash), &key)
-	return key, found, err
-}
-
-// Newest shows visit the links, newest first, starting at a cursor or, for nil,
-// at the top. It returns the cursor of the link that visit declined by returning
-// false, or nil if visit took them all.
-func (r *Reader) Newest(cursor []byte, visit func(*Link) bool) (next []byte, err error) {
-	bounds := table(tableCreated)
-	if cursor != nil {
-		bounds.UpperBound = slices.Concat([]byte{tableCreated}, cursor, []byte{0})
+// LinkOrTombstone is Link, but also finds one that was deleted.
+func (r *Reader) LinkOrTombstone(address Address) (*Link, error) {
+	l, err := r.find(r.CodeKey, address)
+	switch {
+	case err == nil && l == nil:
+		return nil, ErrNotFound
+	case err == nil && l.Target != nil:
+		return r.link(*l.Target)
 	}
-	err = r.scanBackward(bounds, func(key, _ []byte) error {
-		l, err := r.link(lastNumber(key))
-		if l != nil && !visit(l) {
-			next = slices.Clone(key[1:])
-			return errStop
-		}
-		return err
-	})
-	return next, err
+	return l, err
 }
-
-// CursorSize is the length of a cursor of Newest.
-const CursorSize = 16
 
 // Records returns the records of the range of IDs that starts at first.
 func (r *Reader) Records(first uint64) snapshot.Records {
@@ -83,7 +58,7 @@ func (r *Reader) Records(first uint64) snapshot.Records {
 			if err := r.codec.decode(value, &l); err != nil {
 				return err
 			}
-			record = l.AppendRecord(record[:0])
+			record = l.Record().Append(record[:0])
 			return visit(l.ID, record)
 		})
 	}

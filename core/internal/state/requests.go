@@ -1,9 +1,5 @@
 package state
 
-import (
-	"github.com/cockroachdb/pebble/v2"
-)
-
 // requestRow is what is known of an idempotency key.
 type requestRow struct {
 	Body Hash  `cbor:"1,keyasint"`
@@ -27,10 +23,10 @@ func (t *txn) recall(request *Request) (*memory, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case !found || m.row.Time < expiry(t.now):
+	case !found || m.row.Time < t.now-RequestLifetime.Milliseconds():
 		m.row = requestRow{Body: request.Body, Time: t.now}
 	case m.row.Body != request.Body:
-		return nil, ErrRequestChanged
+		return nil, ErrRequestChanged.of("Idempotency-Key", "")
 	}
 	return m, nil
 }
@@ -56,37 +52,16 @@ func (m *memory) once(item int, run func() (Outcome, error)) (Outcome, error) {
 	return outcome, m.t.put(key, outcome)
 }
 
-func (t *txn) sweep(limit int) error {
-	return t.scan(expiredOutcomes(t.now), func(key, _ []byte) error {
-		if limit--; limit < 0 {
-			return errStop
-		}
-		time, id := parseOutcomeKey(key)
-		var row requestRow
-		if _, err := t.get(requestKey(id), &row); err != nil {
+func (t *txn) forgetOutcome(key, _ []byte) error {
+	time, id := parseOutcomeKey(key)
+	var row requestRow
+	if _, err := t.get(requestKey(id), &row); err != nil {
+		return err
+	}
+	if row.Time == time { // or else the key has been used again since
+		if err := t.batch.Delete(requestKey(id), nil); err != nil {
 			return err
 		}
-		if row.Time == time { // or else the key has been used again since
-			if err := t.batch.Delete(requestKey(id), nil); err != nil {
-				return err
-			}
-		}
-		return t.batch.Delete(key, nil)
-	})
-}
-
-// NeedsSweep reports whether a Sweep at the given time would find anything.
-func (r *Reader) NeedsSweep(now int64) (needed bool, err error) {
-	err = r.scan(expiredOutcomes(now), func(_, _ []byte) error {
-		needed = true
-		return errStop
-	})
-	return needed, err
-}
-
-// expiry returns the time before which requests are forgotten.
-func expiry(now int64) int64 { return max(now-RequestLifetime.Milliseconds(), 0) }
-
-func expiredOutcomes(now int64) *pebble.IterOptions {
-	return between([]byte{tableOutcome}, numberKey(tableOutcome, uint64(expiry(now))))
+	}
+	return t.batch.Delete(key, nil)
 }

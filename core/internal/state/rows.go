@@ -63,6 +63,18 @@ func (r rows) walk(bounds *pebble.IterOptions, start, step func(*pebble.Iterator
 	return errors.Join(err, it.Close())
 }
 
+// collect returns the first rows within bounds.
+func collect[T any](r rows, bounds *pebble.IterOptions, limit int) (all []T, err error) {
+	err = r.scan(bounds, func(_, value []byte) error {
+		if len(all) == limit {
+			return errStop
+		}
+		all = append(all, *new(T))
+		return r.codec.decode(value, &all[len(all)-1])
+	})
+	return all, err
+}
+
 func between(from, before []byte) *pebble.IterOptions {
 	return &pebble.IterOptions{LowerBound: from, UpperBound: before}
 }
@@ -78,7 +90,10 @@ func (r rows) readMeta() (meta, error) {
 }
 
 func (r rows) readHead() (head Head, err error) {
-	head = Head{Domains: map[uint32]link.Domain{}, Hosts: link.Hosts{}, Revoked: map[string]bool{}}
+	head = Head{
+		Domains: map[uint32]link.Domain{}, Hosts: link.Hosts{}, Revoked: map[string]bool{},
+		Keys: map[uint64]APIKey{}, KeyIDs: map[Hash]uint64{},
+	}
 	if head.meta, err = r.readMeta(); err != nil {
 		return Head{}, err
 	}
@@ -93,7 +108,11 @@ func (r rows) readHead() (head Head, err error) {
 		head.Revoked[string(key[1:])] = true
 		return nil
 	}))
-	return head, err
+	keys, keysErr := collect[APIKey](r, table(tableKey), maxKeys)
+	for _, key := range keys {
+		head.Keys[key.ID], head.KeyIDs[key.Hash] = key, key.ID
+	}
+	return head, errors.Join(err, keysErr)
 }
 
 // link returns the link or tombstone with an ID, or nil.
@@ -113,7 +132,7 @@ func (r rows) byAlias(address Address) (*Link, error) {
 	return r.link(id)
 }
 
-// find returns the link or tombstone at exactly an address, or nil.
+// find returns the row at exactly an address, or nil.
 func (r rows) find(key shortcode.Key, address Address) (*Link, error) {
 	if id, isCode := key.ID([]byte(address.Slug)); isCode {
 		if l, err := r.link(id); err != nil || l != nil && !l.NoCode && l.Domain == address.Domain {
@@ -123,9 +142,18 @@ func (r rows) find(key shortcode.Key, address Address) (*Link, error) {
 	return r.byAlias(address)
 }
 
+// resolve is find, but goes from a further alias to its link.
+func (r rows) resolve(key shortcode.Key, address Address) (*Link, error) {
+	l, err := r.find(key, address)
+	if l != nil && l.Target != nil && !l.Deleted {
+		return r.link(*l.Target)
+	}
+	return l, err
+}
+
 // live returns the link at exactly an address, or ErrNotFound.
 func (r rows) live(key shortcode.Key, address Address) (*Link, error) {
-	l, err := r.find(key, address)
+	l, err := r.resolve(key, address)
 	if err == nil && (l == nil || l.Deleted) {
 		return nil, ErrNotFound
 	}

@@ -2,8 +2,8 @@
 //
 // Apply is deterministic: it reads nothing but the store and the command, which
 // carries its own time. Each call writes its rows, its changes for the feed and
-// the Raft index in one batch, so the three never disagree. Only the domains are
-// held in memory; nothing here grows in memory with the number of links.
+// the Raft index in one batch, so the three never disagree. Only the domains and
+// keys are held in memory; nothing here grows in memory with the number of links.
 package state
 
 import (
@@ -52,6 +52,8 @@ type Head struct {
 	Domains map[uint32]link.Domain
 	Hosts   link.Hosts
 	Revoked map[string]bool // names of tokens
+	Keys    map[uint64]APIKey
+	KeyIDs  map[Hash]uint64 // by the hash of the secret
 }
 
 // meta is the one row that every Apply rewrites.
@@ -69,6 +71,11 @@ type meta struct {
 	EpochID uint64        `cbor:"10,keyasint,omitzero"` // the first ID of an epoch that began with a restore
 	// Edition counts the changes to what edges and responders fetch outside the feed.
 	Edition uint64 `cbor:"11,keyasint,omitzero"`
+
+	LastKey   uint64 `cbor:"12,keyasint,omitzero"`
+	LastEntry uint64 `cbor:"13,keyasint,omitzero"`
+	Blocks    int    `cbor:"14,keyasint,omitzero"`
+	Cases     int    `cbor:"15,keyasint,omitzero"`
 }
 
 // Initialised reports whether the cluster has its identity yet.

@@ -21,7 +21,7 @@ func TestCheckpointRestoresAnyNumberOfTimes(t *testing.T) {
 	rows, head := source.dump(nil), source.Head()
 
 	for _, f := range []*fixture{source, founded(t), source} {
-		f.expect(nil, Command{AddDomain: "later.example"})
+		f.expect(nil, addDomain("later.example"))
 		must(t, f.Restore(checkpoint))
 		if f.dump(nil) != rows || f.Head().meta != head.meta || len(f.Head().Hosts) != 1 {
 			t.Fatalf("the restored store differs from the checkpoint; its head is %+v", f.Head())

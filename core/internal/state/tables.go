@@ -7,18 +7,25 @@ import (
 )
 
 // The first byte of a key names its table. Numbers are big-endian, so that keys
-// sort as they do. docs/formats.md lists the rows.
+// sort as they do. docs/formats.md lists the rows. Package index has 'w'.
 const (
 	tableAlias   = 'a'
+	tableBlock   = 'b'
+	tableCount   = 'c'
 	tableDomain  = 'd'
+	tableExpiry  = 'e'
 	tableFeed    = 'f'
+	tableHistory = 'h'
 	tableRequest = 'i'
 	tableKey     = 'k'
 	tableLink    = 'l'
 	tableMeta    = 'm'
+	tableEntry   = 'n'
+	tableTask    = 'p'
+	tableCase    = 'q'
 	tableRevoked = 'r'
 	tableSetting = 's'
-	tableCreated = 't'
+	tableTwin    = 'u'
 	tableOutcome = 'x'
 )
 
@@ -37,13 +44,20 @@ func metaKey() []byte               { return []byte{tableMeta} }
 func linkKey(id uint64) []byte      { return numberKey(tableLink, id) }
 func feedKey(change uint64) []byte  { return numberKey(tableFeed, change) }
 func domainKey(id uint32) []byte    { return numberKey(tableDomain, uint64(id)) }
-func apiKeyKey(hash Hash) []byte    { return append([]byte{tableKey}, hash[:]...) }
+func apiKeyKey(id uint64) []byte    { return numberKey(tableKey, id) }
 func revokedKey(name string) []byte { return append([]byte{tableRevoked}, name...) }
 func settingKey(name string) []byte { return append([]byte{tableSetting}, name...) }
 func requestKey(id Hash) []byte     { return append([]byte{tableRequest}, id[:]...) }
+func blockKey(host string) []byte   { return append([]byte{tableBlock}, host...) }
+func taskKey(host string) []byte    { return append([]byte{tableTask}, host...) }
+func caseKey(id uint64) []byte      { return numberKey(tableCase, id) }
+func entryKey(number uint64) []byte { return numberKey(tableEntry, number) }
 
-// createdKey flips the sign bit so that times before 1970 sort first.
-func createdKey(l *Link) []byte { return numberKey(tableCreated, uint64(l.CreatedAt)^1<<63, l.ID) }
+func historyKey(id, entry uint64) []byte    { return numberKey(tableHistory, id, entry) }
+func twinKey(fingerprint, id uint64) []byte { return numberKey(tableTwin, fingerprint, id) }
+func countKey(hour int64, who string) []byte {
+	return append(numberKey(tableCount, uint64(hour)), who...)
+}
 
 // foldedKey begins the keys of all the spellings of an alias.
 func foldedKey(domain uint32, alias []byte) []byte {

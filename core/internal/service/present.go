@@ -1,0 +1,63 @@
+package service
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"atajo/core/internal/state"
+	"atajo/internal/admin"
+	"atajo/internal/link"
+)
+
+// present returns a link as admins see it at a time.
+func present(head state.Head, l *state.Link, now time.Time) admin.Link {
+	address := state.Address{Domain: l.Domain, Slug: l.Slug(head.CodeKey)}
+	shown := admin.Link{
+		Code: address.Slug, ShortURL: shortURL(head, address), LongURL: l.URL, Domain: head.Domains[l.Domain].Name,
+		CreatedAt: timeOf(l.CreatedAt), UpdatedAt: timeIfSet(l.EditedAt), Change: l.Change, State: stateOf(l, now),
+		Owner: l.Owner, Title: l.Title, Tags: append([]string{}, l.Tags...),
+		StartsAt: timeIfSet(l.StartsAt), ExpiresAt: timeIfSet(l.ExpiresAt), ExpiredURL: l.ExpiredURL,
+		RedirectStatus: cmp.Or(l.Status, http.StatusFound), CacheSeconds: l.CacheSeconds,
+		ForwardQuery: !l.DropQuery, VisitorQueryWins: l.VisitorWins, Disabled: l.Disabled,
+		HasPassword: l.Password != "", Rules: l.Rules, Split: l.Split,
+	}
+	for _, alias := range l.Aliases {
+		text := alias.Address.Slug
+		if alias.Address.Domain != l.Domain {
+			text = shortURL(head, alias.Address)
+		}
+		shown.Aliases = append(shown.Aliases, text)
+	}
+	return shown
+}
+
+func shortURL(head state.Head, at state.Address) string {
+	domain := head.Domains[at.Domain]
+	base := domain.BaseURL
+	if base == "" {
+		scheme, _, _ := strings.Cut(head.Domains[link.DefaultDomain].BaseURL, ":")
+		base = scheme + "://" + domain.Name
+	}
+	return base + (&url.URL{Path: "/" + at.Slug}).EscapedPath()
+}
+
+func stateOf(l *state.Link, now time.Time) string {
+	switch fate := l.Record().Fate(now); {
+	case l.Review == link.TakenDown:
+		return admin.StateTakenDown
+	case fate == link.Gone:
+		return admin.StateBlocked
+	case fate == link.Disabled:
+		return admin.StateDisabled
+	case fate == link.Expired:
+		return admin.StateExpired
+	case fate == link.Scheduled:
+		return admin.StateScheduled
+	case l.Review == link.Held:
+		return admin.StateHeld
+	}
+	return admin.StateActive
+}

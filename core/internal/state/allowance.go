@@ -1,0 +1,108 @@
+package state
+
+import (
+	"net/netip"
+	"slices"
+	"strconv"
+	"time"
+
+	"atajo/internal/proxy"
+)
+
+const (
+	minute = int64(time.Minute / time.Millisecond)
+	hour   = 60 * minute
+)
+
+// allowance is how many more links a key, or an anonymous address, may make. It
+// is kept in the state so that it holds across core nodes. A nil allowance has
+// no limit.
+//
+// The window slides by the minute, and includes all of the minute in which it
+// begins. No 60 minutes can therefore hold more than the limit.
+type allowance struct {
+	key     []byte
+	limit   int
+	now     int64
+	earlier []int // the counts of the minutes of the hour before that are in the window
+	current []int // the counts of this hour's minutes, which is the stored row
+	changed bool
+}
+
+func (r rows) allowance(actor *Actor, key APIKey, now int64) (*allowance, error) {
+	if key.Limit == 0 {
+		return nil, nil
+	}
+	who := strconv.FormatUint(key.ID, 10)
+	if key.Role == Anonymous {
+		address, _ := netip.ParseAddr(actor.Address) // those without one share an allowance
+		who = proxy.Network(address).String()
+	}
+	now = max(now, hour)
+	a := &allowance{key: countKey(now/hour, who), limit: key.Limit, now: now}
+	if _, err := r.get(countKey(now/hour-1, who), &a.earlier); err != nil {
+		return nil, err
+	}
+	if _, err := r.get(a.key, &a.current); err != nil {
+		return nil, err
+	}
+	a.earlier, a.current = extend(a.earlier, 60)[a.minute():], extend(a.current, a.minute()+1)
+	return a, nil
+}
+
+func extend(counts []int, length int) []int {
+	return append(counts, make([]int, max(length-len(counts), 0))...)
+}
+
+func (a *allowance) minute() int { return int(a.now % hour / minute) }
+
+// check refuses n more links unless they fit, and says when they will.
+func (a *allowance) check(n int) error {
+	if a == nil || n == 0 {
+		return nil
+	}
+	window, excess := slices.Concat(a.earlier, a.current), n-a.limit
+	for _, count := range window {
+		excess += count
+	}
+	if excess <= 0 {
+		return nil
+	}
+	wait := -(a.now % minute)
+	for _, count := range window {
+		wait += minute
+		if excess -= count; excess <= 0 {
+			break
+		}
+	}
+	return &Refused{Reason: ErrCreateLimit, Limit: a.limit, Wait: wait}
+}
+
+func (a *allowance) spend(n int) {
+	if a != nil && n > 0 {
+		a.current[a.minute()] += n
+		a.changed = true
+	}
+}
+
+func (t *txn) saveAllowance(a *allowance) error {
+	if a == nil || !a.changed {
+		return nil
+	}
+	return t.put(a.key, a.current)
+}
+
+// CheckAllowance refuses an actor that can make no more links, unless it repeats a
+// request that made some. It spares a proposal; the decision is Apply's.
+func (r *Reader) CheckAllowance(actor *Actor, key APIKey, request *Request, now int64) error {
+	if request != nil {
+		if repeated, err := r.get(requestKey(request.ID), new(requestRow)); repeated || err != nil {
+			return err
+		}
+	}
+	a, err := r.allowance(actor, key, now)
+	if err != nil {
+		return err
+	}
+	return a.check(1)
+}

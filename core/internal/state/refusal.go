@@ -1,0 +1,143 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Refusal is the reason why a command changed nothing. Its numbers are stored
+// and cross the network.
+type Refusal uint8
+
+// The refusals.
+const (
+	ErrNotFound        Refusal = 1
+	ErrAliasTaken      Refusal = 2
+	ErrAliasRetired    Refusal = 3
+	ErrIDUnusable      Refusal = 4 // the proposer tries again with another
+	ErrLoop            Refusal = 5
+	ErrRequestChanged  Refusal = 6
+	ErrExists          Refusal = 7
+	ErrTooManyDomains  Refusal = 8
+	ErrInitialised     Refusal = 9
+	ErrNoIDs           Refusal = 10
+	ErrTooManyRevoked  Refusal = 11
+	ErrOtherEpoch      Refusal = 12
+	ErrHeld            Refusal = 13
+	ErrNoDomain        Refusal = 14
+	ErrDefaultDomain   Refusal = 15
+	ErrUnknownKey      Refusal = 16
+	ErrKeyExpired      Refusal = 17
+	ErrNoKey           Refusal = 18
+	ErrTooManyKeys     Refusal = 19
+	ErrNotOwner        Refusal = 20
+	ErrOutOfReach      Refusal = 21
+	ErrCreateLimit     Refusal = 22
+	ErrNeverActive     Refusal = 23
+	ErrBlocked         Refusal = 24
+	ErrNotBlocked      Refusal = 25
+	ErrTooManyBlocks   Refusal = 26
+	ErrQueueFull       Refusal = 27
+	ErrMissLoop        Refusal = 28
+	ErrTooMuchBranding Refusal = 29
+)
+
+func (r Refusal) Error() string {
+	switch r {
+	case ErrNotFound:
+		return "no link has this code"
+	case ErrAliasTaken:
+		return "is taken"
+	case ErrAliasRetired:
+		return "belonged to a deleted link, and stays taken until an admin releases it"
+	case ErrIDUnusable:
+		return "the generated code is taken"
+	case ErrLoop:
+		return fmt.Sprintf("leads through short links of this service in a loop, or through more than %d in a row", maxChain)
+	case ErrRequestChanged:
+		return "was already used with another body"
+	case ErrExists:
+		return "is already registered"
+	case ErrTooManyDomains:
+		return fmt.Sprintf("is one more than the limit of %d domains", maxDomains)
+	case ErrInitialised:
+		return "the cluster is already initialised"
+	case ErrNoIDs:
+		return "every seven-character code has been issued"
+	case ErrTooManyRevoked:
+		return fmt.Sprintf("is one more than the limit of %d revoked tokens; change the cluster secret instead", maxRevoked)
+	case ErrHeld:
+		return "another holds the lock"
+	case ErrNoDomain:
+		return "is not a registered domain"
+	case ErrDefaultDomain:
+		return "is the default domain, which only --base-url can change"
+	case ErrOtherEpoch:
+		return "is not the cluster's present epoch"
+	case ErrUnknownKey:
+		return "this is not a valid API key"
+	case ErrKeyExpired:
+		return "this API key has expired"
+	case ErrNoKey:
+		return "is not the name of a key"
+	case ErrTooManyKeys:
+		return fmt.Sprintf("is one more than the limit of %d keys; revoke some", maxKeys)
+	case ErrNotOwner:
+		return "the link has another owner, and an editor's key reaches only its own"
+	case ErrOutOfReach:
+		return "is not one of this key's domains"
+	case ErrCreateLimit:
+		return "over the limit of new links"
+	case ErrNeverActive:
+		return "is not before the expiry, so the link would never answer"
+	case ErrBlocked:
+		return "is a blocked host"
+	case ErrNotBlocked:
+		return "was not blocked through the API"
+	case ErrTooManyBlocks:
+		return fmt.Sprintf("is one more than the limit of %d blocked hosts; put long lists in the file of --blocklist", maxBlocks)
+	case ErrQueueFull:
+		return fmt.Sprintf("%d links already wait for review", maxCases)
+	case ErrTooMuchBranding:
+		return fmt.Sprintf("would take the settings of all domains over the limit of %d MiB", maxBranding>>20)
+	case ErrMissLoop:
+		return "leads back to this domain, where it could miss again without end; give the final destination"
+	}
+	return fmt.Sprintf("refusal %d", uint8(r))
+}
+
+// Refused is a refusal with its particulars.
+type Refused struct {
+	Reason Refusal `cbor:"1,keyasint"`
+	Field  string  `cbor:"2,keyasint,omitzero"` // of the API's request, if one is the cause
+	Value  string  `cbor:"3,keyasint,omitzero"` // the alias, host or name that the reason is about
+	Limit  int     `cbor:"4,keyasint,omitzero"` // of ErrCreateLimit
+	Wait   int64   `cbor:"5,keyasint,omitzero"` // milliseconds until a repeat can succeed
+}
+
+func (r *Refused) Error() string {
+	switch {
+	case r.Limit != 0:
+		return fmt.Sprintf("%v, which is %d an hour", r.Reason, r.Limit)
+	case r.Value != "":
+		return fmt.Sprintf("%q %v", r.Value, r.Reason)
+	}
+	return r.Reason.Error()
+}
+
+func (r *Refused) Unwrap() error { return r.Reason }
+
+func (r Refusal) of(field, value string) *Refused {
+	return &Refused{Reason: r, Field: field, Value: value}
+}
+
+// sortOut tells a refusal, which is a result, from a failure, which stops the node.
+func sortOut(err error) (*Refused, error) {
+	if refused, ok := errors.AsType[*Refused](err); ok {
+		return refused, nil
+	}
+	if reason, ok := errors.AsType[Refusal](err); ok {
+		return &Refused{Reason: reason}, nil
+	}
+	return nil, err
+}

@@ -1,0 +1,142 @@
+package state
+
+import (
+	"slices"
+
+	"atajo/internal/link"
+)
+
+const (
+	// maxCases bounds what visitors can add to the queue. A held link always gets a case.
+	maxCases   = 10_000
+	maxReports = 10 // kept of each case
+	maxReasons = 10
+)
+
+// Case is a link's place in the review queue.
+type Case struct {
+	Since   int64    `cbor:"1,keyasint"`
+	Reasons []string `cbor:"2,keyasint,omitempty"` // why the link is held
+	Count   int      `cbor:"3,keyasint,omitzero"`  // of reports
+	Reports []Report `cbor:"4,keyasint,omitempty"` // the latest
+}
+
+// Report is what a visitor said of a link.
+type Report struct {
+	Time   int64  `cbor:"1,keyasint"`
+	Reason string `cbor:"2,keyasint,omitzero"`
+}
+
+// Complain adds a visitor's report to the queue. It does not stop the link, or
+// anyone could stop any.
+type Complain struct {
+	Link   uint64 `cbor:"1,keyasint"`
+	Reason string `cbor:"2,keyasint,omitzero"`
+}
+
+// Judge holds a link, takes it down or, with no review, approves it.
+type Judge struct {
+	Address Address     `cbor:"1,keyasint"`
+	Review  link.Review `cbor:"2,keyasint,omitzero"`
+	Note    string      `cbor:"3,keyasint,omitzero"`
+}
+
+func (t *txn) complain(c *Complain) error {
+	if l, err := t.link(c.Link); err != nil {
+		return err
+	} else if !l.counted() || l.Review == link.TakenDown {
+		return ErrNotFound
+	}
+	k, found, err := t.caseOf(c.Link)
+	if err != nil {
+		return err
+	}
+	if !found && t.head.Cases >= maxCases {
+		return ErrQueueFull
+	}
+	k.Count++
+	k.Reports = latest(append(k.Reports, Report{t.now, c.Reason}), maxReports)
+	return t.saveCase(c.Link, k, found)
+}
+
+func (t *txn) judge(c *Judge) (Result, error) {
+	old, err := t.own(c.Address)
+	if err != nil {
+		return Result{}, err
+	}
+	l := *old
+	action := "link.approve"
+	switch l.Review = c.Review; c.Review {
+	case link.Held:
+		action, err = "link.hold", t.openCase(l.ID, []string{"held by " + t.key.Name})
+	case link.TakenDown:
+		action, err = "link.takedown", t.closeCase(l.ID)
+	default:
+		err = t.closeCase(l.ID)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{Outcomes: []Outcome{{Link: &l}}}, t.revise(action, c.Note, old, &l)
+}
+
+// hold puts a link that the proposer's checks found suspicious into the queue.
+func (t *txn) hold(l *Link, reasons []string) error {
+	if len(reasons) == 0 || l.Review == link.TakenDown {
+		return nil
+	}
+	l.Review = link.Held
+	return t.openCase(l.ID, reasons)
+}
+
+func (t *txn) openCase(id uint64, reasons []string) error {
+	k, found, err := t.caseOf(id)
+	if err != nil {
+		return err
+	}
+	for _, reason := range reasons {
+		if !slices.Contains(k.Reasons, reason) {
+			k.Reasons = latest(append(k.Reasons, reason), maxReasons)
+		}
+	}
+	return t.saveCase(id, k, found)
+}
+
+func latest[T any](all []T, n int) []T { return all[max(len(all)-n, 0):] }
+
+func (t *txn) caseOf(id uint64) (k Case, found bool, err error) {
+	found, err = t.get(caseKey(id), &k)
+	return k, found, err
+}
+
+func (t *txn) saveCase(id uint64, k Case, found bool) error {
+	if !found {
+		k.Since = t.now
+		t.head.Cases++
+	}
+	return t.put(caseKey(id), k)
+}
+
+func (t *txn) closeCase(id uint64) error {
+	if _, found, err := t.caseOf(id); !found {
+		return err
+	}
+	t.head.Cases--
+	return t.batch.Delete(caseKey(id), nil)
+}
+
+// Queue shows visit the links that wait for review, in the order of their IDs and
+// from an ID on, until it returns false.
+func (r *Reader) Queue(from uint64, visit func(*Link, Case) bool) error {
+	return r.scan(between(caseKey(from), after([]byte{tableCase})), func(key, value []byte) error {
+		var k Case
+		if err := r.codec.decode(value, &k); err != nil {
+			return err
+		}
+		l, err := r.link(lastNumber(key))
+		if err == nil && !visit(l, k) {
+			return errStop
+		}
+		return err
+	})
+}

@@ -1,0 +1,131 @@
+package state
+
+import (
+	"bytes"
+	"slices"
+
+	"atajo/internal/link"
+)
+
+// revise is save with an entry in the audit trail.
+func (t *txn) revise(action, note string, old, l *Link) error {
+	if err := t.save(old, l); err != nil {
+		return err
+	}
+	return t.audit(Entry{Action: action, Note: note, Link: &Revision[Link]{old, l}})
+}
+
+// save replaces a link, or adds one for a nil old, and keeps every table that is
+// derived from links in step.
+//
+// An edge may have only the first few of these changes. So an alias comes after
+// the link that it leads to, and the link's change number is that of the last.
+func (t *txn) save(old, l *Link) error {
+	if old.counted() {
+		t.head.Position.Links--
+	}
+	if l.counted() {
+		t.head.Position.Links++
+	}
+	if err := t.emit(link.KindRecord, l.ID, l.Record().Append(nil)); err != nil {
+		return err
+	}
+	for _, pointer := range changedPointers(old, l) {
+		if err := t.save(nil, pointer); err != nil {
+			return err
+		}
+	}
+	if old == nil && l.Alias != "" {
+		if err := t.put(aliasKey(l.Domain, []byte(l.Alias)), l.ID); err != nil {
+			return err
+		}
+	}
+	if old.counted() && l.Deleted {
+		if err := t.closeCase(l.ID); err != nil {
+			return err
+		}
+	}
+	if err := t.reindex(old, l); err != nil {
+		return err
+	}
+	l.Change = t.head.Position.Change
+	return t.put(linkKey(l.ID), l)
+}
+
+// changedPointers returns the rows of the aliases that a link gains or loses.
+func changedPointers(old, l *Link) (pointers []*Link) {
+	var before []Alias
+	if old != nil {
+		before = old.Aliases
+	}
+	pointer := func(a Alias) *Link {
+		return &Link{ID: a.ID, Domain: a.Address.Domain, Alias: a.Address.Slug, NoCode: true, Target: &l.ID}
+	}
+	for _, alias := range l.Aliases {
+		if !slices.Contains(before, alias) {
+			pointers = append(pointers, pointer(alias))
+		}
+	}
+	for _, alias := range before {
+		if !slices.Contains(l.Aliases, alias) {
+			p := pointer(alias)
+			p.Review = l.Review
+			pointers = append(pointers, p.tombstone())
+		}
+	}
+	return pointers
+}
+
+// tombstone returns what is left of a row once it is deleted: its slug, whose it
+// was, and whether visitors are told that it was taken down.
+func (l *Link) tombstone() *Link {
+	left := &Link{
+		ID: l.ID, Domain: l.Domain, Alias: l.Alias, NoCode: l.NoCode, Deleted: true,
+		CreatedAt: l.CreatedAt, Birth: l.Birth, Target: l.Target,
+	}
+	if l.Review == link.TakenDown {
+		left.Review = link.TakenDown
+	}
+	return left
+}
+
+func (t *txn) reindex(old, l *Link) error {
+	if !old.counted() && !l.counted() {
+		return nil
+	}
+	t.index.Update(old.indexEntry(t.head.CodeKey), l.indexEntry(t.head.CodeKey))
+	if err := t.move(old.twinKey(), l.twinKey()); err != nil {
+		return err
+	}
+	return t.move(old.expiryKey(), l.expiryKey())
+}
+
+// move replaces a key that has no value. Either key may be nil.
+func (t *txn) move(from, to []byte) (err error) {
+	if bytes.Equal(from, to) {
+		return nil
+	}
+	if from != nil {
+		err = t.batch.Delete(from, nil)
+	}
+	if to != nil && err == nil {
+		err = t.batch.Set(to, nil, nil)
+	}
+	return err
+}
+
+func (l *Link) twinKey() []byte {
+	if !l.counted() {
+		return nil
+	}
+	return twinKey(fingerprint(l.conduct()), l.ID)
+}
+
+// expiryKey counts the grace from the link's latest edit, if that is later. An
+// expiry that was set in the past by mistake can then be put right.
+func (l *Link) expiryKey() []byte {
+	if !l.counted() || l.ExpiresAt == 0 || l.ExpiredURL != "" {
+		return nil
+	}
+	return numberKey(tableExpiry, uint64(max(l.ExpiresAt, l.CreatedAt, l.EditedAt)), l.ID)
+}

@@ -1,0 +1,75 @@
+package state
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+func (f *fixture) history(slug string) (actions []string) {
+	f.read(func(r *Reader) error {
+		l, err := r.LinkOrTombstone(at(slug))
+		must(f.t, err)
+		return r.History(l, 0, func(e *Entry) bool {
+			actions = append(actions, e.KeyName+" "+e.Action)
+			return true
+		})
+	})
+	return actions
+}
+
+func TestExpiredLinksAreBuriedAfterTheirGrace(t *testing.T) {
+	f := founded(t)
+	expiry := f.now.Add(time.Hour)
+	for _, alias := range []string{"a", "b", "c", "extended", "redirected"} {
+		f.expect(nil, f.create(alias, elsewhere))
+		f.expect(nil, edit(alias, Patch{ExpiresAt: new(expiry.UnixMilli())}))
+	}
+	f.expect(nil, edit("redirected", Patch{ExpiredURL: new(elsewhere)}))
+	f.expect(nil, edit("a", f.aliases("also")))
+
+	if f.now = expiry.Add(grace); f.needsSweep() {
+		t.Fatal("the grace is cut short")
+	}
+	f.expect(nil, edit("extended", Patch{ExpiresAt: new(int64(0))}))
+	f.expect(nil, f.create("backdated", elsewhere))
+	f.expect(nil, edit("backdated", Patch{ExpiresAt: new(int64(1))}))
+
+	f.now = f.now.Add(time.Millisecond)
+	if f.expect(nil, Command{Sweep: 2}); f.Head().Position.Links != 4 || !f.needsSweep() {
+		t.Errorf("a sweep of 2 left %d of 6 links", f.Head().Position.Links)
+	}
+	f.expect(nil, Command{Sweep: 2})
+	if left := f.search(Filter{}); !slices.Equal(left, []string{"backdated", "redirected", "extended"}) || f.needsSweep() {
+		t.Errorf("left are %v", left)
+	}
+	f.expect(ErrAliasRetired, f.create("a", elsewhere))
+	f.expect(ErrAliasRetired, f.create("also", elsewhere))
+	if got := f.history("also"); got[0] != "atajo link.expire" {
+		t.Errorf("the history is %v", got)
+	}
+}
+
+func TestTheAuditTrailIsInOrderAndEnds(t *testing.T) {
+	f := founded(t)
+	key := f.addKey(APIKey{Name: "ci", Role: Admin})
+	f.expect(nil, by(key, f.create("docs", elsewhere)))
+	f.now = f.now.Add(-time.Hour) // another proposer's clock
+	f.expect(nil, by(Actor{Local: true}, edit("docs", Patch{Title: new("Docs")})))
+	f.now = f.now.Add(2 * time.Hour)
+	f.expect(nil, by(key, remove("docs")))
+	f.expect(nil, Command{RevokeKey: "ci"})
+	if got, want := f.history("docs"), []string{"ci link.delete", "local link.edit", "ci link.create"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+
+	f.now = f.now.Add(auditLifetime)
+	if f.expect(nil, Command{Sweep: 100}); !slices.Equal(f.history("docs"), []string{"ci link.delete"}) {
+		t.Errorf("the sweep left %v", f.history("docs"))
+	}
+	f.now = f.now.Add(time.Second)
+	f.expect(nil, Command{Sweep: 100})
+	if left := f.dump(table(tableEntry)) + f.dump(table(tableHistory)); left != "" {
+		t.Errorf("the sweep left:\n%s", left)
+	}
+}

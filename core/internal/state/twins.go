@@ -1,0 +1,47 @@
+package state
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+)
+
+// conduct is the same for links that have one owner and answer every visitor
+// alike: twins. Titles, tags and slugs are no part of it.
+func (l *Link) conduct() []byte {
+	record := l.Record()
+	record.Alias, record.NoCode = nil, false
+	b := binary.AppendUvarint(make([]byte, 0, 32+len(l.Owner)+len(l.URL)), uint64(len(l.Owner)))
+	return record.Append(append(b, l.Owner...))
+}
+
+// fingerprint is what twins share in the table that finds them. Nobody can fill
+// the rows of one fingerprint with other links, which would slow the lookup.
+func fingerprint(conduct []byte) uint64 {
+	sum := sha256.Sum256(conduct)
+	return binary.BigEndian.Uint64(sum[:])
+}
+
+// twin returns the oldest link that can stand in for a new one, or nil. For one
+// with an alias, only the link at that alias can.
+func (t *txn) twin(l *Link) (twin *Link, err error) {
+	conduct := l.conduct()
+	consider := func(other *Link, err error) error {
+		if err == nil && other.counted() && bytes.Equal(other.conduct(), conduct) {
+			twin = other
+		}
+		return err
+	}
+	if l.Alias != "" {
+		err = consider(t.resolve(t.head.CodeKey, Address{l.Domain, l.Alias}))
+		return twin, err
+	}
+	mark := fingerprint(conduct)
+	err = t.scan(between(twinKey(mark, 0), twinKey(mark, 1<<63)), func(key, _ []byte) error {
+		if err := consider(t.link(lastNumber(key))); err != nil || twin == nil {
+			return err
+		}
+		return errStop
+	})
+	return twin, err
+}

@@ -1,0 +1,34 @@
+package admin
+
+import "time"
+
+// Domain is a host name whose slugs are its own.
+type Domain struct {
+	Name                 string     `json:"name"`
+	Default              bool       `json:"default"`
+	FormerNames          []string   `json:"formerNames,omitempty" doc:"Earlier hosts of --base-url, which still work"`
+	CertificateExpiresAt *time.Time `json:"certificateExpiresAt,omitempty" doc:"Of the certificate from ACME"`
+	RootURL              string     `json:"rootUrl,omitempty"`
+	NotFoundURL          string     `json:"notFoundUrl,omitempty"`
+	Robots               string     `json:"robots,omitempty"`
+}
+
+// NewDomain asks to register a domain.
+type NewDomain struct {
+	Name        string `json:"name" example:"go.example.com"`
+	RootURL     string `json:"rootUrl,omitempty" doc:"Where / leads"`
+	NotFoundURL string `json:"notFoundUrl,omitempty" doc:"Where a miss leads; {slug} in it stands for what was asked"`
+	Robots      string `json:"robots,omitempty" doc:"The text of /robots.txt, at most 16 KiB"`
+}
+
+// DomainPatch changes the fields that it names. Null removes one.
+type DomainPatch struct {
+	RootURL     Optional[string] `json:"rootUrl,omitzero" required:"false"`
+	NotFoundURL Optional[string] `json:"notFoundUrl,omitzero" required:"false"`
+	Robots      Optional[string] `json:"robots,omitzero" required:"false"`
+}
+
+// DomainList is the domains that a key reaches.
+type DomainList struct {
+	Items []Domain `json:"items" nullable:"false"`
+}

@@ -1,0 +1,52 @@
+package admin
+
+import (
+	"crypto/rand"
+	"strings"
+	"time"
+)
+
+// NewSecret returns a key's secret, of 256 random bits. Its prefix lets scanners find it.
+func NewSecret() string { return "atajo_" + strings.ToLower(rand.Text()+rand.Text()) }
+
+// The roles of keys.
+const (
+	RoleAdmin    = "admin"
+	RoleEditor   = "editor"
+	RoleReadOnly = "read-only"
+)
+
+// Key is an API key.
+type Key struct {
+	Name           string     `json:"name"`
+	Role           string     `json:"role" enum:"admin,editor,read-only"`
+	Owner          string     `json:"owner"`
+	Domains        []string   `json:"domains,omitempty" doc:"Absent for a key that reaches every domain"`
+	CreatesPerHour int        `json:"createsPerHour" doc:"0 for no limit"`
+	CreatedAt      *time.Time `json:"createdAt,omitempty" doc:"Absent for a node's local key"`
+	ExpiresAt      *time.Time `json:"expiresAt,omitempty"`
+	Secret         string     `json:"key,omitempty" doc:"Only in the reply that makes the key"`
+}
+
+// NewKey asks for a key.
+type NewKey struct {
+	Name           string   `json:"name" doc:"Tells the key from the others, in the audit trail too" example:"newsletter"`
+	Role           string   `json:"role,omitempty" doc:"admin, editor (the default) or read-only"`
+	Owner          string   `json:"owner,omitempty" doc:"Whose links it makes and, as an editor, sees; its name if absent"`
+	Domains        []string `json:"domains,omitempty" doc:"The only domains that it reaches"`
+	CreatesPerHour *int     `json:"createsPerHour,omitempty" doc:"0 for no limit; if absent, 1,000 for an editor and no limit for an admin"`
+	ExpiresAt      string   `json:"expiresAt,omitempty" doc:"An RFC 3339 time"`
+	ExpiresIn      int64    `json:"expiresIn,omitempty" doc:"Seconds from now, instead of expiresAt"`
+}
+
+// KeyPatch changes the fields that it names. Null returns one to its default.
+type KeyPatch struct {
+	CreatesPerHour Optional[int]    `json:"createsPerHour,omitzero" required:"false"`
+	ExpiresAt      Optional[string] `json:"expiresAt,omitzero" required:"false" doc:"An RFC 3339 time"`
+	ExpiresIn      int64            `json:"expiresIn,omitempty" doc:"Seconds from now, instead of expiresAt"`
+}
+
+// KeyList is every key, oldest first.
+type KeyList struct {
+	Items []Key `json:"items" nullable:"false"`
+}
