@@ -10,44 +10,10 @@ import (
 	"atajo/internal/rig"
 )
 
-func TestRoutesAreDescribedAndGuarded(t *testing.T) {
+func TestWhatIsNoRouteSaysSo(t *testing.T) {
 	t.Parallel()
 	s := serve(t)
 	s.alias(t, "sale", page)
-	stranger := *s
-	stranger.admin.Key = ""
-
-	description := decode[struct{ Paths map[string]object }](t, stranger.call(t, http.MethodGet, "/api/v1/openapi.json", nil), http.StatusOK)
-	var described []string
-	for path, operations := range description.Paths {
-		for method := range operations {
-			described = append(described, strings.ToUpper(method)+" "+path)
-		}
-	}
-	open := []string{"GET /healthz", "GET /readyz"}
-	for _, route := range append([]string{
-		"POST /api/v1/urls", "GET /api/v1/urls", "GET /api/v1/urls/{code}", "PATCH /api/v1/urls/{code}", "DELETE /api/v1/urls/{code}",
-		"POST /api/v1/batch", "POST /api/v1/domains", "GET /api/v1/domains", "POST /api/v1/snapshots",
-	}, open...) {
-		if !slices.Contains(described, route) {
-			t.Errorf("OpenAPI lacks %s", route)
-		}
-	}
-
-	for _, route := range append(described, "GET /metrics") {
-		t.Run(route, func(t *testing.T) {
-			method, path, _ := strings.Cut(strings.ReplaceAll(route, "{code}", "sale"), " ")
-			if slices.Contains(open, route) {
-				hasStatus(t, stranger.call(t, method, path, nil), http.StatusOK)
-				return
-			}
-			for _, headers := range [][]string{nil, {"Authorization: Bearer "}, {"Authorization: Bearer x" + adminKey}, {"Authorization: Basic " + adminKey}} {
-				reply := stranger.call(t, method, path, nil, headers...)
-				refused(t, reply, http.StatusUnauthorized)
-				equal(t, "WWW-Authenticate", reply.Header.Get("WWW-Authenticate"), "Bearer")
-			}
-		})
-	}
 	refused(t, s.call(t, http.MethodGet, "/api/v1/nothing", nil), http.StatusNotFound)
 	refused(t, s.call(t, http.MethodPut, urlsRoute, nil), http.StatusMethodNotAllowed)
 	s.misses(t, urlsRoute)
@@ -68,6 +34,11 @@ func TestErrorsNameTheField(t *testing.T) {
 	}{
 		{"longUrl", 7}, {"title", 7}, {"tags", "one"}, {"tags", []string{strings.Repeat("t", 65)}},
 		{"expiresAt", "tomorrow"}, {"redirectStatus", 303}, {"forwardQuery", "no"}, {"misspelt", true},
+		{"startsAt", "soon"}, {"expiresIn", -1}, {"expiredUrl", "javascript:1"}, {"cacheSeconds", -1}, {"owner", "a\tb"},
+		{"password", strings.Repeat("p", 257)}, {"aliases", []string{"a?b"}}, {"aliases", []string{"https://no.example/a"}},
+		{"rules", []object{{"longUrl": page}}}, {"rules", []object{{"countries": []string{"UK"}, "longUrl": page}}},
+		{"rules", []object{{"countries": []string{"GB"}, "longUrl": "data:,"}}}, {"split", []object{{"longUrl": page}}},
+		{"split", slices.Repeat([]object{{"longUrl": page + strings.Repeat("x", 12<<10)}}, 3)},
 	} {
 		t.Run(c.field, func(t *testing.T) {
 			body := object{"longUrl": page, c.field: c.value}

@@ -78,6 +78,9 @@ func (s *Service) keyDomains(ctx context.Context, names []string) (ids []uint32,
 		return nil, invalid("domains", "has %d names, and the limit is %d", len(names), maxKeyDomains)
 	}
 	for _, name := range names {
+		if name == "" {
+			return nil, invalid("domains", "has an empty name")
+		}
 		id, err := s.domainID(ctx, "domains", name)
 		if err != nil {
 			return nil, err

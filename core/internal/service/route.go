@@ -70,7 +70,7 @@ func follow(l *state.Link, domain link.Domain, visitor routing.Visitor, at time.
 		if l.Password != "" || l.Review == link.Held {
 			route.Status = http.StatusOK
 		}
-	case fate == link.Expired && l.ExpiredURL != "":
+	case fate == link.Expired && l.ExpiredURL != "" && l.Review != link.Held:
 		route.Status, route.LongURL = http.StatusFound, l.ExpiredURL
 	case domain.NotFoundURL != "" && !strings.Contains(domain.NotFoundURL, link.SlugMark):
 		route.Status, route.LongURL = http.StatusFound, domain.NotFoundURL

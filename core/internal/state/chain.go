@@ -2,6 +2,7 @@ package state
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"net/netip"
 	"net/url"
@@ -71,7 +72,7 @@ func (c *chain) follow(url string, depth int) error {
 func (c *chain) destinations(address Address) (urls []string, err error) {
 	domain := c.head.Domains[address.Domain]
 	if address.Slug == "" {
-		urls = append(urls, domain.RootURL)
+		urls = append(urls, cmp.Or(domain.RootURL, domain.FallThrough("")))
 	} else if l, preview, err := c.visit(address); err != nil || preview {
 		return nil, err
 	} else if l == nil || l.Deleted {
