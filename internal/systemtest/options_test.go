@@ -86,9 +86,10 @@ func TestEveryStateAnswersAsTheAPISays(t *testing.T) {
 		s.edit(t, alias, c.patch)
 		s.rule(t, alias, cmp.Or(c.decision, admin.Approve))
 	}
+	s.flush(t)
 	for notFound, inactive := range map[string]int{"": 404, page + "/sorry": 302, "https://old.example/{slug}": 404} {
 		hasStatus(t, s.call(t, http.MethodPatch, domainRoute+"/localhost", object{"notFoundUrl": notFound}), http.StatusOK)
-		s.flush(t)
+		s.settle(t)
 		for alias, c := range cases {
 			route := s.follows(t, alias, admin.Visitor{})
 			equal(t, alias, []any{route.State, route.Status}, []any{c.state, cmp.Or(c.status, inactive)})
