@@ -8,6 +8,10 @@ import (
 	"atajo/internal/listen"
 )
 
+// firstRead is how much is read in the search for a header. With less, an ordinary
+// first request would reach its server in pieces, which takes it off the edge's fast path.
+const firstRead = 4096
+
 // Listen returns a listener whose connections from trusted peers may begin with a
 // header of the PROXY protocol, version 1 or 2, which then gives their RemoteAddr.
 // From any other peer such a header is left in the stream, as a bad request.
@@ -31,7 +35,7 @@ func (l listener) Accept() (net.Conn, error) {
 	if err != nil || !l.trusted.has(Peer(conn)) {
 		return conn, err
 	}
-	return proxiedConn{proxyproto.NewConn(conn,
+	return proxiedConn{proxyproto.NewConn(conn, proxyproto.WithBufferSize(firstRead),
 		proxyproto.WithPolicy(proxyproto.USE), proxyproto.SetReadHeaderTimeout(listen.HeadTimeout))}, nil
 }
 

@@ -109,6 +109,18 @@ func TestListen(t *testing.T) {
 	}
 }
 
+func TestFirstRequestArrivesInOnePiece(t *testing.T) {
+	client, server := connect(t, trust(t, "127.0.0.1"))
+	defer client.Close()
+	const size = 3000
+	if _, err := client.Write(bytes.Repeat([]byte("G"), size)); err != nil {
+		t.Fatal(err)
+	}
+	if n, err := server.Read(make([]byte, 2*size)); n != size {
+		t.Errorf("read %d bytes, %v", n, err)
+	}
+}
+
 func connect(t *testing.T, trusted Trusted) (client, server net.Conn) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
