@@ -31,6 +31,7 @@ func dial(t *testing.T, address, first string) net.Conn {
 	conn, err := net.Dial("tcp", address)
 	must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
+	must(t, conn.(*net.TCPConn).SetLinger(0)) // or a crowd would use up the machine's ports for a minute
 	_, err = io.WriteString(conn, first)
 	must(t, err)
 	return conn

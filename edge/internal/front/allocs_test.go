@@ -10,9 +10,8 @@ import (
 )
 
 // redirect returns a function that makes one visit without allocating.
-func redirect(c *client, target string) func() {
-	request := []byte("GET " + target + " HTTP/1.1\r\nHost: www.s.example:8080\r\nUser-Agent: test\r\n" +
-		"X-Forwarded-For: 2001:db8::1, 127.0.0.2\r\nConnection: keep-alive\r\n\r\n")
+func redirect(c *client, target, fields string) func() {
+	request := []byte("GET " + target + " HTTP/1.1\r\nHost: www.s.example:8080\r\nUser-Agent: test\r\nConnection: keep-alive\r\n" + fields + "\r\n")
 	buffer := make([]byte, 1024)
 	return func() {
 		_, err := c.Write(request)
@@ -34,7 +33,7 @@ func TestRedirectAllocatesNothing(t *testing.T) {
 	check := func(store string) {
 		for _, slug := range []string{viewtest.Code(1), "sale", "%EB%A9%94%EB%89%B4"} {
 			for _, query := range []string{"", "?utm_source=a&ref=b"} {
-				if n := testing.AllocsPerRun(200, redirect(c, "/"+slug+query)); n != 0 {
+				if n := testing.AllocsPerRun(200, redirect(c, "/"+slug+query, "X-Forwarded-For: 2001:db8::1, 127.0.0.2\r\n")); n != 0 {
 					t.Errorf("/%s%s from %s: %v allocations", slug, query, store, n)
 				}
 			}
@@ -56,7 +55,7 @@ func BenchmarkRedirect(b *testing.B) {
 	links := testLinks(b)
 	links.Pad()
 	links.Flush()
-	visit := redirect(overTCP(b, links), "/"+viewtest.Code(1000))
+	visit := redirect(overTCP(b, links), "/"+viewtest.Code(1000), "")
 	b.ReportAllocs()
 	for b.Loop() {
 		visit()

@@ -2,6 +2,7 @@ package visit
 
 import (
 	"fmt"
+	"math"
 	"net/http"
 	"net/netip"
 	"strings"
@@ -170,5 +171,23 @@ func TestVisitLimit(t *testing.T) {
 				t.Errorf("%s: got %v", exempt, a)
 			}
 		}
+	}
+}
+
+func BenchmarkDecide(b *testing.B) {
+	links := viewtest.New(b)
+	links.Pad()
+	links.Flush()
+	for name, limit := range map[string]int{"no limit": 0, "limit": math.MaxInt32} {
+		b.Run(name, func(b *testing.B) {
+			d := NewDecider(links, Config{Limit: limit})
+			v := Visit{Request: request(viewtest.Host, "/"+viewtest.Code(1000)).from("203.0.113.9")}
+			for b.Loop() {
+				d.Decide(&v)
+			}
+			if !v.Outcome.Opened {
+				b.Fatal(v.Answer)
+			}
+		})
 	}
 }
