@@ -102,6 +102,7 @@ func TestListPagesAndFilters(t *testing.T) {
 	for query, want := range map[string][]string{
 		"": all, "tag=even": even, "tag=eve": nil, "q=LINK-3-": {"link-3-"}, "q=/to-4/": {"link-4-"},
 		"q=A%C3%91O+5.": {"link-5-"}, "q=link-1&tag=even": {"link-10-"}, "q=ink": nil, "q=EV+10": {"link-10-"}, "owner=admin": all, "owner=adm": nil,
+		"q=http://" + s.visitor.Addr + "/link-7-": {"link-7-"},
 	} {
 		var got []string
 		for cursor := new(""); cursor != nil && len(got) <= len(all); {

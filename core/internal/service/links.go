@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
+	"strings"
 	"time"
 
 	"golang.org/x/text/unicode/norm"
@@ -147,6 +149,11 @@ func (s *Service) List(ctx context.Context, caller Caller, query admin.LinkQuery
 
 func (s *Service) filter(ctx context.Context, caller Caller, query admin.LinkQuery) (state.Filter, error) {
 	filter := state.Filter{Text: query.Text, Tag: query.Tag, Owner: query.Owner, Domains: caller.key.Domains}
+	if short, err := url.Parse(strings.TrimSpace(query.Text)); err == nil && short.Host != "" {
+		if _, ours := s.Store.Head().Hosts.Resolve([]byte(short.Host)); ours {
+			filter.Text = short.Path // a pasted short URL finds its link
+		}
+	}
 	if caller.key.Role == state.Editor {
 		if filter.Owner = caller.key.Owner; query.Owner != "" && query.Owner != filter.Owner {
 			return filter, &FieldError{"owner", fmt.Errorf("%w: an editor's key lists only the links of its owner", ErrForbidden)}
