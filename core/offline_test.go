@@ -6,9 +6,11 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"atajo/core/internal/backup"
+	"atajo/core/internal/index"
 	"atajo/core/internal/state"
 	"atajo/internal/link"
 	"atajo/snapshot"
@@ -36,13 +38,21 @@ func TestGoldenBackupOpens(t *testing.T) {
 	}
 	defer store.Close()
 	err = store.Read(func(r *state.Reader) error {
-		for slug, want := range map[string]string{"kept": "https://example.com/kept", "Sv9o5T9": "https://example.com/code", "gone": ""} {
+		for slug, want := range map[string]string{"kept": "https://example.com/kept", "3XVXKU7": "https://example.com/code", "gone": ""} {
 			l, err := r.Link(state.Address{Domain: link.DefaultDomain, Slug: slug})
 			if want == "" && !errors.Is(err, state.ErrNotFound) || want != "" && (err != nil || l.URL != want) {
 				t.Errorf("%s: got %+v, %v", slug, l, err)
 			}
 		}
-		return r.Verify()
+		var found []string
+		_, err := r.Search(t.Context(), state.Filter{Text: "kept"}, index.Cursor{}, 10, func(l *state.Link) bool {
+			found = append(found, l.Owner+" "+l.Alias)
+			return true
+		})
+		if !slices.Equal(found, []string{"admin kept"}) {
+			t.Errorf("a search finds %q", found)
+		}
+		return errors.Join(err, r.Verify())
 	})
 	if err != nil || !store.Head().Revoked["old"] {
 		t.Errorf("got %v, and the revoked tokens %v", err, store.Head().Revoked)

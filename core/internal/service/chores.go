@@ -16,7 +16,8 @@ const (
 	// choreRetry is short because edges cannot share sessions until there is a key.
 	choreRetry   = time.Second
 	listInterval = 200 * time.Millisecond
-	sweepBatch   = 1000
+	// sweepBatch keeps a sweep from holding up writes: a link is costly to take out of the index.
+	sweepBatch = 200
 	// ticketDays is how long a TLS session can be resumed, and so how much past
 	// traffic a stolen key exposes.
 	ticketDays = 3
