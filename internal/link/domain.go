@@ -34,6 +34,16 @@ type Domain struct {
 	Robots      string `json:"robots,omitempty"`      // the text of robots.txt
 }
 
+// ShortURL returns the URL of a slug of the domain, given the default domain.
+func (d Domain) ShortURL(home Domain, slug string) string {
+	base := d.BaseURL
+	if base == "" {
+		scheme, _, _ := strings.Cut(home.BaseURL, ":")
+		base = scheme + "://" + d.Name
+	}
+	return base + (&url.URL{Path: "/" + slug}).EscapedPath()
+}
+
 // SlugMark stands for the visitor's slug in a domain's NotFoundURL.
 const SlugMark = "{slug}"
 

@@ -150,6 +150,8 @@ func TestAQRCodeHoldsTheShortURLThatWasNamed(t *testing.T) {
 	must(t, err)
 	equal(t, "the SVG", []string{reply.Header.Get("Content-Type"), string(reply.Body)}, []string{"image/svg+xml", string(want)})
 
+	equal(t, "the edge's SVG", s.visit(t, "/.qr/%EB%A9%94%EB%89%B4/1?format=svg").Body, want)
+
 	reply = s.call(t, http.MethodGet, rig.LinkPath("menu")+"/qr?size=300", nil)
 	size, err := png.DecodeConfig(bytes.NewReader(reply.Body))
 	must(t, err)

@@ -3,8 +3,6 @@ package service
 import (
 	"cmp"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"atajo/core/internal/state"
@@ -35,13 +33,7 @@ func present(head state.Head, l *state.Link, now time.Time) admin.Link {
 }
 
 func shortURL(head state.Head, at state.Address) string {
-	domain := head.Domains[at.Domain]
-	base := domain.BaseURL
-	if base == "" {
-		scheme, _, _ := strings.Cut(head.Domains[link.DefaultDomain].BaseURL, ":")
-		base = scheme + "://" + domain.Name
-	}
-	return base + (&url.URL{Path: "/" + at.Slug}).EscapedPath()
+	return head.Domains[at.Domain].ShortURL(head.Domains[link.DefaultDomain], at.Slug)
 }
 
 func stateOf(l *state.Link, now time.Time) string {

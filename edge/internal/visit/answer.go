@@ -80,8 +80,18 @@ func (a *Answer) page(status int, body []byte) {
 }
 
 func (a *Answer) data(status int, contentType string, body []byte) {
-	a.Status, a.Body = status, body
 	a.forbidCaching()
+	a.content(status, contentType, body)
+}
+
+// image may be kept by anyone for a day, since it depends on nothing but its URL.
+func (a *Answer) image(contentType string, body []byte) {
+	a.Header = append(a.Header, "Cache-Control: public, max-age=86400\r\n"...)
+	a.content(http.StatusOK, contentType, body)
+}
+
+func (a *Answer) content(status int, contentType string, body []byte) {
+	a.Status, a.Body = status, body
 	a.Header = append(append(append(a.Header, "Content-Type: "...), contentType...), "\r\nX-Content-Type-Options: nosniff\r\n"...)
 }
 

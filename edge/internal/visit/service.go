@@ -46,7 +46,11 @@ func (d *Decider) serveRoute(v *Visit) bool {
 	case reportPath:
 		d.report(v)
 	default:
-		return false
+		slug, drawn := bytes.CutPrefix(v.Path, []byte(qrPath))
+		if drawn {
+			d.drawQR(v, slug)
+		}
+		return drawn
 	}
 	return true
 }

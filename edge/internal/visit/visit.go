@@ -51,6 +51,7 @@ type Decider struct {
 	routings routings
 	guard    *guard
 	reports  reportLimits
+	drawings *limit.Table[struct{}]
 
 	lastHostWarning atomic.Int64 // Unix seconds
 	draining        atomic.Bool
@@ -65,6 +66,7 @@ func NewDecider(links Links, cfg Config) *Decider {
 		cfg.Pages = func() *page.Set { return builtin }
 	}
 	d := &Decider{cfg: cfg, links: links, guard: newGuard(), reports: newReportLimits()}
+	d.drawings = limit.New[struct{}](qrPerEdge, time.Minute, 1)
 	if cfg.Limit > 0 {
 		d.visits = limit.New[netip.Prefix](cfg.Limit, time.Minute, limitedVisitors)
 	}

@@ -1,0 +1,60 @@
+package visit
+
+import (
+	"net/http"
+	"net/url"
+
+	"atajo/edge/internal/page"
+	"atajo/internal/link"
+	"atajo/internal/qr"
+)
+
+const (
+	qrPath   = "/.qr/"
+	qrPixels = 512
+	// qrPerEdge, in a minute, keeps drawing to a few hundredths of a processor.
+	qrPerEdge = 600
+)
+
+// drawQR answers with the QR code of an active link. It holds the short URL, and so
+// nothing that the visitor did not know.
+func (d *Decider) drawQR(v *Visit, path []byte) {
+	var m match
+	var possible bool
+	if v.slug, possible = link.AppendSlug(v.slug[:0], path); possible {
+		m = d.search(v)
+	}
+	if !m.found || m.link.Fate(v.Time) != link.Active {
+		d.show(v, http.StatusNotFound, page.NotFound)
+		return
+	}
+	if wait := d.drawings.Take(struct{}{}, v.Time); wait > 0 {
+		d.show(v, http.StatusTooManyRequests, page.Limited)
+		v.Answer.retryAfter(wait)
+		return
+	}
+	kind, draw := "image/png", func(text string) ([]byte, error) { return qr.PNG(text, qrPixels) }
+	if query, _ := url.ParseQuery(string(v.Query)); query.Get("format") == "svg" {
+		kind, draw = "image/svg+xml", qr.SVG
+	}
+	if shortURL, known := d.shortURL(v); known {
+		if image, err := draw(shortURL); err == nil {
+			v.Answer.image(kind, image)
+			return
+		}
+	}
+	d.show(v, http.StatusServiceUnavailable, page.Unavailable)
+}
+
+func (d *Decider) shortURL(v *Visit) (string, bool) {
+	current := d.links.Acquire()
+	if current == nil {
+		return "", false
+	}
+	defer current.Release()
+	domain, home := current.Settings(v.Host), current.Settings(nil)
+	if domain == nil || home == nil {
+		return "", false
+	}
+	return domain.ShortURL(*home, string(v.slug)), true
+}
