@@ -2,6 +2,7 @@
 package text
 
 import (
+	"io"
 	"os"
 	"strings"
 
@@ -12,10 +13,16 @@ import (
 // ReadFile reads a file as other systems' editors save it too: with a byte-order
 // mark, in UTF-16, or with other line ends.
 func ReadFile(path string) (string, error) {
-	b, err := os.ReadFile(path)
+	f, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
-	b, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), b)
+	defer f.Close()
+	return Read(f)
+}
+
+// Read is [ReadFile] for a stream.
+func Read(r io.Reader) (string, error) {
+	b, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(b)), err
 }
