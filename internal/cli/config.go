@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/alecthomas/kong"
 	"github.com/pelletier/go-toml/v2"
@@ -60,9 +61,7 @@ func readConfig(path string, flags map[string]bool) (map[string]any, error) {
 		if settings[name] != nil {
 			return nil, fmt.Errorf("%s: %q is set twice", path, name)
 		}
-		if settings[name] = document[key]; !isList(document[key]) {
-			settings[name] = fmt.Sprint(document[key]) // as if it had been typed
-		}
+		settings[name] = asTyped(document[key])
 	}
 	return settings, nil
 }
@@ -75,9 +74,15 @@ func configKey(flag *kong.Flag) string {
 	return strings.ReplaceAll(strings.ToLower(strings.TrimPrefix(flag.Envs[0], "ATAJO_")), "_", "-")
 }
 
-func isList(value any) bool {
-	_, ok := value.([]any)
-	return ok
+// asTyped returns a value of the file as the command line would have it.
+func asTyped(value any) any {
+	switch value := value.(type) {
+	case []any:
+		return value
+	case time.Time:
+		return value.Format(time.RFC3339Nano)
+	}
+	return fmt.Sprint(value)
 }
 
 func flagNames(model *kong.Application) map[string]bool {
