@@ -8,14 +8,17 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
 )
 
 // commands is the whole grammar. Every flag is also an ATAJO_* variable and a key
-// in the file of --config.
+// in the file of --config. Where a flag's plain name is a default for new links, or
+// could be meant for another command, its variable carries the command's name.
 type commands struct {
 	Config configFile `help:"TOML file with a key for any flag, such as base-url = \"https://go.example.com\"." placeholder:"FILE"`
 
@@ -29,7 +32,16 @@ type commands struct {
 	Show    showCommand    `cmd:"" group:"Links" help:"Show a link."`
 	Edit    editCommand    `cmd:"" group:"Links" help:"Change a link."`
 	Delete  deleteCommand  `cmd:"" group:"Links" help:"Delete a link."`
-	Domains domainsCommand `cmd:"" group:"Links" help:"List and register domains."`
+	Route   routeCommand   `cmd:"" group:"Links" help:"Show where a visitor to a link would go."`
+	QR      qrCommand      `cmd:"" name:"qr" group:"Links" help:"Draw a link's QR code."`
+	Domains domainsCommand `cmd:"" group:"Links" help:"List, register and brand domains."`
+
+	Keys   keysCommand   `cmd:"" group:"Access" help:"List, make and revoke API keys."`
+	Whoami whoamiCommand `cmd:"" group:"Access" help:"Show the key that commands use."`
+	Audit  auditCommand  `cmd:"" group:"Access" help:"List who changed what, newest first."`
+
+	Reviews   reviewsCommand   `cmd:"" group:"Abuse" help:"Decide about links that are held or reported."`
+	Blocklist blocklistCommand `cmd:"" group:"Abuse" help:"List, block and unblock the hosts that no link may lead to."`
 
 	Cluster clusterCommand `cmd:"" group:"Cluster" help:"See and change the cluster."`
 	Token   tokenCommand   `cmd:"" group:"Cluster" help:"Print a token for an edge or responder, made offline from the cluster secret."`
@@ -40,8 +52,11 @@ type commands struct {
 	Version  versionCommand  `cmd:"" group:"Tools" help:"Print the version."`
 }
 
-// console is where a command writes: results to out, everything else to err.
-type console struct{ out, err io.Writer }
+// console is a command's standard streams. Results go to out, everything else to err.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+}
 
 // Exit statuses.
 const (
@@ -51,29 +66,23 @@ const (
 
 // Main runs a command line and returns its exit status. SIGINT and SIGTERM ask a
 // server to drain, and a second one ends it at once.
-func Main(args []string, stdout, stderr io.Writer) int {
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
 
 	helped := false
-	parser := kong.Must(&commands{},
-		kong.Name("atajo"),
-		kong.Description("A URL shortener whose links outlive every failure behind them. Start with: atajo serve"),
-		kong.DefaultEnvars("ATAJO"),
-		kong.Vars{"data": defaultData, "listen": defaultListen},
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.WithHyphenPrefixedParameters(true), // for a --location in the south
-		kong.Writers(stdout, stderr),
-		kong.Exit(func(int) { helped = true }),
-		kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.Bind(console{stdout, stderr}),
-	)
+	parser := newParser(ctx, console{stdin, stdout, stderr}, func() { helped = true })
 	if len(args) == 0 || args[0] == "help" {
 		args = append(args[min(len(args), 1):len(args):len(args)], "--help")
 	}
 	if args[0] == "--version" {
 		args = []string{"version"}
+	}
+	// The parser and JSON would both replace such bytes in silence.
+	if i := slices.IndexFunc(args, func(arg string) bool { return !utf8.ValidString(arg) }); i >= 0 {
+		complain(stderr, fmt.Errorf("%q is not UTF-8 text", args[i]))
+		return exitUsage
 	}
 	command, err := parser.Parse(args)
 	if helped {
@@ -88,6 +97,22 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		return exitFailure
 	}
 	return 0
+}
+
+// newParser returns a parser that calls helped, rather than exit, once it has printed help.
+func newParser(ctx context.Context, c console, helped func()) *kong.Kong {
+	return kong.Must(&commands{},
+		kong.Name("atajo"),
+		kong.Description("A URL shortener whose links outlive every failure behind them. Start with: atajo serve"),
+		kong.DefaultEnvars("ATAJO"),
+		kong.Vars{"data": defaultData, "listen": defaultListen},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.WithHyphenPrefixedParameters(true), // for a --location in the south
+		kong.Writers(c.out, c.err),
+		kong.Exit(func(int) { helped() }),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(c),
+	)
 }
 
 // helpCommand returns the --help that is nearest to a mistake.

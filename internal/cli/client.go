@@ -12,8 +12,10 @@ import (
 	"net/http"
 	"net/url"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"atajo/internal/disk"
 )
@@ -54,6 +56,11 @@ func (f clientFlags) call(ctx context.Context, method, path string, message, rep
 	if err != nil {
 		return err
 	}
+	return readReply(response, reply)
+}
+
+// readReply decodes a response into reply, if that is not nil, and closes it.
+func readReply(response *http.Response, reply any) error {
 	defer response.Body.Close()
 	if reply == nil {
 		return nil
@@ -81,7 +88,9 @@ func (f clientFlags) send(ctx context.Context, method, path string, message any)
 	if err != nil {
 		return nil, fmt.Errorf("--api: %w", err)
 	}
-	request.Header.Set("Authorization", "Bearer "+key)
+	if key != "" {
+		request.Header.Set("Authorization", "Bearer "+key)
+	}
 	request.Header.Set("Content-Type", "application/json")
 	// Following a redirect from the visitors' port would fetch a destination.
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
@@ -98,13 +107,13 @@ func (f clientFlags) send(ctx context.Context, method, path string, message any)
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
 		defer response.Body.Close()
-		return nil, refusal(api, response)
+		return nil, refusal(response, api, key, local)
 	}
 	return response, nil
 }
 
 // access returns the API's address and a key. The local key goes only to the
-// server that made it.
+// server that made it. Another server may be asked with none, for it may allow that.
 func (f clientFlags) access(local localAccess) (api, key string, err error) {
 	api = strings.TrimRight(cmp.Or(f.API, local.API, "http://127.0.0.1:8081"), "/")
 	if !strings.Contains(api, "://") {
@@ -117,18 +126,29 @@ func (f clientFlags) access(local localAccess) (api, key string, err error) {
 		return api, local.Key, nil
 	}
 	if f.API != "" {
-		return "", "", fmt.Errorf("set ATAJO_KEY to a key for %s", api)
+		return api, "", nil
 	}
 	return "", "", fmt.Errorf(`no server is running on the data folder %s; start "atajo serve", give its folder with --data, or set ATAJO_API and ATAJO_KEY`, f.Data)
 }
 
-func refusal(api string, response *http.Response) error {
+var errNoKey = errors.New("set ATAJO_KEY")
+
+// refusal says why the API refused a request with a key, and what to do about it.
+func refusal(response *http.Response, api, key string, local localAccess) error {
 	var problem struct{ Detail string }
 	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&problem) != nil || problem.Detail == "" {
 		return fmt.Errorf("%s answers %s; is that the address of --api-listen?", api, response.Status)
 	}
-	if response.StatusCode == http.StatusUnauthorized {
-		return fmt.Errorf("%s does not accept the key; check ATAJO_KEY", api)
+	wait, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+	switch unauthorized := response.StatusCode == http.StatusUnauthorized; {
+	case unauthorized && key == "":
+		return fmt.Errorf("%w to a key for %s", errNoKey, api)
+	case unauthorized && api == local.API && key != local.Key:
+		return fmt.Errorf("%s; check ATAJO_KEY, or unset it to use the data folder's own key", problem.Detail)
+	case unauthorized:
+		return fmt.Errorf("%s: %s; check ATAJO_KEY", api, problem.Detail)
+	case response.StatusCode == http.StatusTooManyRequests && wait > 0:
+		return fmt.Errorf("%s; try again in %s", problem.Detail, time.Duration(wait)*time.Second)
 	}
 	return errors.New(problem.Detail)
 }

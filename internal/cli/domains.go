@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -15,6 +16,7 @@ import (
 type domainsCommand struct {
 	List   listDomainsCommand  `cmd:"" default:"withargs" help:"List the domains."`
 	Add    addDomainCommand    `cmd:"" help:"Register a domain, with slugs of its own."`
+	Edit   editDomainCommand   `cmd:"" help:"Change a domain's root, not-found destination or robots.txt."`
 	Remove removeDomainCommand `cmd:"" help:"Stop a domain from answering; its links come back if it is added again."`
 	Renew  renewDomainCommand  `cmd:"" help:"Replace a domain's certificate and its key now."`
 }
@@ -22,43 +24,96 @@ type domainsCommand struct {
 type listDomainsCommand struct{ clientFlags }
 
 func (l *listDomainsCommand) Run(ctx context.Context, c console) error {
-	var list struct {
-		Items []admin.Domain `json:"items"`
-	}
+	var list admin.DomainList
 	if err := l.call(ctx, http.MethodGet, "/domains", nil, &list); err != nil {
 		return err
 	}
-	return c.print(l.JSON, list, func(w io.Writer) {
-		fmt.Fprintln(w, "DOMAIN\tACME CERTIFICATE\tNOTE")
-		for _, d := range list.Items {
-			certificate, note := "-", ""
-			if d.CertificateExpiresAt != nil {
-				certificate = "until " + d.CertificateExpiresAt.Local().Format(time.DateOnly)
-			}
-			if d.Default {
-				note = "default"
-			}
-			if len(d.FormerNames) > 0 {
-				note += ", formerly " + strings.Join(d.FormerNames, " and ")
-			}
-			fmt.Fprintf(w, "%s\t%s\t%s\n", d.Name, certificate, note)
+	return c.print(l.JSON, list, func(w io.Writer) { printDomains(w, list.Items...) })
+}
+
+func printDomains(w io.Writer, domains ...admin.Domain) {
+	row(w, "DOMAIN", "ROOT", "NOT FOUND", "ROBOTS.TXT", "ACME CERTIFICATE", "NOTE")
+	for _, d := range domains {
+		var robots, certificate, note string
+		if d.Robots != "" {
+			robots = count(strings.Count(strings.TrimSuffix(d.Robots, "\n"), "\n")+1, "line")
 		}
-	})
+		if d.CertificateExpiresAt != nil {
+			certificate = "until " + d.CertificateExpiresAt.Local().Format(time.DateOnly)
+		}
+		if d.Default {
+			note = "default"
+		}
+		if len(d.FormerNames) > 0 {
+			note += ", formerly " + strings.Join(d.FormerNames, " and ")
+		}
+		row(w, d.Name, clip(d.RootURL), clip(d.NotFoundURL), robots, certificate, note)
+	}
+}
+
+// brandFlags are the settings of a domain.
+type brandFlags struct {
+	RootURL     *string `env:"ROOT_URL" placeholder:"URL" help:"Where / leads."`
+	NotFoundURL *string `env:"NOT_FOUND_URL" placeholder:"URL" help:"Where an unknown slug leads; {slug} in it stands for that slug."`
+	RobotsFile  *string `env:"ROBOTS_FILE" placeholder:"FILE" help:"Serve this file's present text as /robots.txt; - for standard input."`
+}
+
+func (f brandFlags) patch(c console) (admin.DomainPatch, error) {
+	patch := admin.DomainPatch{RootURL: given(f.RootURL), NotFoundURL: given(f.NotFoundURL), Robots: given(f.RobotsFile)}
+	if path := valueOf(patch.Robots); path != "" {
+		robots, err := c.readText(path)
+		if err != nil {
+			return patch, fmt.Errorf("--robots-file: %w", err)
+		}
+		patch.Robots = given(&robots)
+	}
+	return patch, nil
 }
 
 type addDomainCommand struct {
-	Name string `arg:"" help:"A host name, such as go.example.com."`
+	Name       string `arg:"" help:"A host name, such as go.example.com."`
+	brandFlags `envprefix:"ATAJO_DOMAINS_ADD_"`
 	clientFlags
 }
 
 func (a *addDomainCommand) Run(ctx context.Context, c console) error {
+	brand, err := a.patch(c)
+	if err != nil {
+		return err
+	}
+	asked := admin.NewDomain{Name: a.Name, RootURL: valueOf(brand.RootURL), NotFoundURL: valueOf(brand.NotFoundURL), Robots: valueOf(brand.Robots)}
 	var d admin.Domain
-	if err := a.call(ctx, http.MethodPost, "/domains", map[string]string{"name": a.Name}, &d); err != nil {
+	if err := a.call(ctx, http.MethodPost, "/domains", asked, &d); err != nil {
 		return err
 	}
 	return c.print(a.JSON, d, func(w io.Writer) {
 		fmt.Fprintf(w, "Added %[1]s. Make a link on it with: atajo shorten URL --domain %[1]s\n", d.Name)
 	})
+}
+
+type editDomainCommand struct {
+	Name       string `arg:"" help:"A registered domain, or the default one."`
+	brandFlags `envprefix:"ATAJO_DOMAINS_EDIT_"`
+	clientFlags
+}
+
+func (*editDomainCommand) Help() string {
+	return `Only what is given changes. An empty value, such as --root-url "", removes a setting.`
+}
+
+func (e *editDomainCommand) Run(ctx context.Context, c console) error {
+	patch, err := e.patch(c)
+	if err != nil {
+		return err
+	}
+	if patch == (admin.DomainPatch{}) {
+		return errors.New("nothing to change; give --root-url, --not-found-url or --robots-file")
+	}
+	var d admin.Domain
+	if err := e.call(ctx, http.MethodPatch, "/domains/"+url.PathEscape(e.Name), patch, &d); err != nil {
+		return err
+	}
+	return c.print(e.JSON, d, func(w io.Writer) { printDomains(w, d) })
 }
 
 type removeDomainCommand struct {

@@ -4,95 +4,37 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"atajo/internal/admin"
 )
 
-type shortenCommand struct {
-	URL string `arg:"" help:"The destination."`
-
-	Alias          string   `help:"Use this slug instead of a generated code."`
-	Domain         string   `help:"A registered domain (default: that of the base URL)."`
-	Title          string   `help:"A title for lists."`
-	Tag            []string `help:"Add a tag."`
-	ExpiresAt      string   `placeholder:"TIME" help:"When the link stops answering, such as 2030-12-31T23:59:59Z."`
-	RedirectStatus int      `placeholder:"STATUS" help:"301, 302, 307 or 308 (default: 302)."`
-	ForwardQuery   *bool    `negatable:"" help:"Pass the visitor's query on (default: yes)."`
-	clientFlags
-}
-
-func (s *shortenCommand) Run(ctx context.Context, c console) error {
-	if err := requireText(append(s.Tag, s.URL, s.Alias, s.Title)...); err != nil {
-		return err
-	}
-	var l admin.Link
-	err := s.call(ctx, http.MethodPost, "/urls", admin.NewLink{
-		LongURL: s.URL, CustomAlias: s.Alias, Domain: s.Domain, Title: s.Title, Tags: s.Tag,
-		ExpiresAt: s.ExpiresAt, RedirectStatus: s.RedirectStatus, ForwardQuery: s.ForwardQuery,
-	}, &l)
-	if err != nil {
-		return err
-	}
-	if linkState(l) == "expired" {
-		fmt.Fprintln(c.err, "The time of --expires-at has passed, so this link answers 404.")
-	}
-	return c.print(s.JSON, l, func(w io.Writer) { fmt.Fprintln(w, l.ShortURL) })
-}
-
-// requireText refuses bytes that JSON would replace in silence.
-func requireText(arguments ...string) error {
-	for _, argument := range arguments {
-		if !utf8.ValidString(argument) {
-			return fmt.Errorf("%q is not UTF-8 text", argument)
-		}
-	}
-	return nil
-}
-
 type listCommand struct {
-	Text string `arg:"" optional:"" help:"Text that the code, destination or title holds."`
+	Text string `arg:"" optional:"" help:"Words that each begin a word of the slugs, destination, title or tags."`
 
 	Tag    string `help:"Only links with this tag."`
 	Domain string `help:"Only links on this domain."`
-	Limit  uint   `default:"50" help:"The most links to print; 0 for all."`
-	Cursor string `help:"Go on from where an earlier list ended."`
-	clientFlags
+	Owner  string `placeholder:"NAME" help:"Only links of this owner."`
+	pageFlags
 }
 
 func (l *listCommand) Run(ctx context.Context, c console) error {
-	all := admin.LinkPage{Items: []admin.Link{}, NextCursor: &l.Cursor}
-	for all.NextCursor != nil && (l.Limit == 0 || len(all.Items) < int(l.Limit)) {
-		size := admin.MaxPageItems
-		if l.Limit > 0 {
-			size = min(size, int(l.Limit)-len(all.Items))
-		}
-		query := url.Values{
-			"q": {l.Text}, "tag": {l.Tag}, "domain": {l.Domain}, "cursor": {*all.NextCursor}, "limit": {strconv.Itoa(size)},
-		}
-		var page admin.LinkPage
-		if err := l.call(ctx, http.MethodGet, "/urls?"+query.Encode(), nil, &page); err != nil {
-			return err
-		}
-		all.Items, all.NextCursor = append(all.Items, page.Items...), page.NextCursor
+	none := "No link matches."
+	if l.Text+l.Tag+l.Domain+l.Owner+l.Cursor == "" {
+		none = "There are no links yet. Make one with: atajo shorten URL"
 	}
-	err := c.print(l.JSON, all, func(w io.Writer) { printLinks(w, all.Items) })
-	switch {
-	case l.JSON:
-	case all.NextCursor != nil:
-		fmt.Fprintf(c.err, "There are more: add --cursor %s, or raise --limit.\n", *all.NextCursor)
-	case len(all.Items) == 0 && l.Text+l.Tag+l.Domain+l.Cursor == "":
-		fmt.Fprintln(c.err, "There are no links yet. Make one with: atajo shorten URL")
-	case len(all.Items) == 0:
-		fmt.Fprintln(c.err, "No link matches.")
-	}
-	return err
+	return listing[admin.LinkPage, admin.Link]{
+		path:  "/urls",
+		query: url.Values{"q": {l.Text}, "tag": {l.Tag}, "domain": {l.Domain}, "owner": {l.Owner}},
+		open:  func(p *admin.LinkPage) (*[]admin.Link, *string) { return &p.Items, p.NextCursor },
+		print: printLinks,
+		none:  none,
+	}.run(ctx, c, l.pageFlags)
 }
 
 // linkArgument names a link by its code or by its whole short URL.
@@ -101,12 +43,21 @@ type linkArgument struct {
 	Domain string `help:"The link's domain (default: that of the base URL)."`
 }
 
-func (a linkArgument) path() string {
-	code, domain := a.Code, a.Domain
+// address returns the link's code and domain.
+func (a linkArgument) address() (code, domain string) {
+	code, domain = a.Code, a.Domain
 	if u, err := url.Parse(code); err == nil && strings.HasPrefix(u.Scheme, "http") && u.Host != "" {
 		code, domain = u.Path, cmp.Or(domain, u.Hostname())
 	}
-	return "/urls/" + url.PathEscape(strings.TrimPrefix(code, "/")) + "?domain=" + url.QueryEscape(domain)
+	return strings.TrimPrefix(code, "/"), domain
+}
+
+// path returns the link's route, or the one below it that ends in suffix.
+func (a linkArgument) path(suffix string, query url.Values) string {
+	code, domain := a.address()
+	all := url.Values{"domain": {domain}}
+	maps.Copy(all, query)
+	return "/urls/" + url.PathEscape(code) + suffix + "?" + all.Encode()
 }
 
 type showCommand struct {
@@ -116,7 +67,7 @@ type showCommand struct {
 
 func (s *showCommand) Run(ctx context.Context, c console) error {
 	var l admin.Link
-	if err := s.call(ctx, http.MethodGet, s.path(), nil, &l); err != nil {
+	if err := s.call(ctx, http.MethodGet, s.path("", nil), nil, &l); err != nil {
 		return err
 	}
 	return c.print(s.JSON, l, func(w io.Writer) { printLink(w, l) })
@@ -126,42 +77,41 @@ func (s *showCommand) Run(ctx context.Context, c console) error {
 // for new links, or an ATAJO_URL meant as ATAJO_API, cannot change an old link.
 type editCommand struct {
 	linkArgument
-	URL            *string   `env:"ATAJO_EDIT_URL" help:"A new destination."`
-	Title          *string   `env:"ATAJO_EDIT_TITLE" help:"A new title; empty for none."`
-	Tag            *[]string `env:"ATAJO_EDIT_TAG" help:"Replace the tags; empty for none."`
-	ExpiresAt      *string   `env:"ATAJO_EDIT_EXPIRES_AT" placeholder:"TIME" help:"When the link stops answering, such as 2030-12-31T23:59:59Z; empty for never."`
-	RedirectStatus *int      `env:"ATAJO_EDIT_REDIRECT_STATUS" placeholder:"STATUS" help:"301, 302, 307 or 308."`
-	ForwardQuery   *bool     `env:"ATAJO_EDIT_FORWARD_QUERY" negatable:"" help:"Pass the visitor's query on."`
-	Disabled       *bool     `env:"ATAJO_EDIT_DISABLED" negatable:"enabled" help:"Answer 404 for now, or redirect again."`
+	URL         *string `env:"ATAJO_EDIT_URL" help:"A new destination."`
+	optionFlags `envprefix:"ATAJO_EDIT_"`
+	NoPassword  bool `env:"ATAJO_EDIT_NO_PASSWORD" group:"Availability" help:"Remove the password."`
 	waitFlag
 	clientFlags
 }
 
+func (*editCommand) Help() string {
+	return `Only what is given changes. An empty value, such as --title "" or --rule "", removes an option. ` +
+		"A flag that can be repeated replaces the whole list.\n\n" + routingHelp
+}
+
 func (e *editCommand) Run(ctx context.Context, c console) error {
-	patch := admin.LinkPatch{
-		LongURL: given(e.URL), Title: given(e.Title), Tags: given(e.Tag), ExpiresAt: given(e.ExpiresAt),
-		RedirectStatus: given(e.RedirectStatus), ForwardQuery: given(e.ForwardQuery), Disabled: given(e.Disabled),
+	if e.NoPassword && e.PasswordFile != nil {
+		return errors.New("give --password-file or --no-password, not both")
+	}
+	patch, err := e.patch(c)
+	if err != nil {
+		return err
+	}
+	patch.LongURL = given(e.URL)
+	if e.NoPassword {
+		patch.Password = admin.Set[string](nil)
 	}
 	if patch == (admin.LinkPatch{}) {
 		return errors.New(`nothing to change; give --url or another flag of "atajo edit --help"`)
 	}
-	if e.URL != nil {
-		if err := requireText(*e.URL); err != nil {
-			return err
-		}
-	}
 	var l admin.Link
-	if err := e.call(ctx, http.MethodPatch, e.path(), patch, &l); err != nil {
+	if err := e.call(ctx, http.MethodPatch, e.path("", nil), patch, &l); err != nil {
 		return err
 	}
 	if err := e.await(ctx, c, e.clientFlags); err != nil {
 		return err
 	}
 	return c.print(e.JSON, l, func(w io.Writer) { printLink(w, l) })
-}
-
-func given[T any](flag *T) admin.Optional[T] {
-	return admin.Optional[T]{Present: flag != nil, Value: flag}
 }
 
 type deleteCommand struct {
@@ -172,7 +122,8 @@ type deleteCommand struct {
 }
 
 func (d *deleteCommand) Run(ctx context.Context, c console) error {
-	if err := d.call(ctx, http.MethodDelete, d.path()+"&release="+strconv.FormatBool(d.Release), nil, nil); err != nil {
+	path := d.path("", url.Values{"release": {strconv.FormatBool(d.Release)}})
+	if err := d.call(ctx, http.MethodDelete, path, nil, nil); err != nil {
 		return err
 	}
 	if err := d.await(ctx, c, d.clientFlags); err != nil {

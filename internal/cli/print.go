@@ -1,15 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"text/tabwriter"
 	"time"
 	"unicode"
 
-	"atajo/internal/admin"
+	"github.com/mattn/go-isatty"
 )
 
 // print writes a result as JSON or, with tabs between its columns, for people.
@@ -35,47 +37,56 @@ func plain(text string) string {
 	}, text)
 }
 
-func printLinks(w io.Writer, links []admin.Link) {
+// note tells the person at the terminal something that is no part of the result.
+func (c console) note(format string, args ...any) {
+	fmt.Fprintln(c.err, plain(fmt.Sprintf(format, args...)))
+}
+
+// row writes a line of a table, with a dash for an empty cell.
+func row(w io.Writer, cells ...string) {
+	shown := make([]string, len(cells))
+	for i, cell := range cells {
+		shown[i] = cmp.Or(plain(cell), "-")
+	}
+	fmt.Fprintln(w, strings.Join(shown, "\t"))
+}
+
+// field writes a named value, unless it is empty.
+func field(w io.Writer, name, value string) {
+	if value != "" {
+		row(w, name, value)
+	}
+}
+
+// clip keeps one long value from pushing a table off the screen.
+func clip(text string) string {
 	const widest = 100
-	if len(links) > 0 {
-		fmt.Fprintln(w, "SHORT URL\tCREATED\tSTATE\tDESTINATION")
+	if runes := []rune(text); len(runes) > widest {
+		return string(runes[:widest-1]) + "…"
 	}
-	for _, l := range links {
-		if len(l.LongURL) > widest {
-			l.LongURL = l.LongURL[:widest-1] + "…"
-		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", plain(l.ShortURL), l.CreatedAt.Local().Format("2006-01-02 15:04"), linkState(l), plain(l.LongURL))
-	}
+	return text
 }
 
-func printLink(w io.Writer, l admin.Link) {
-	row := func(name, value string) {
-		if value != "" {
-			fmt.Fprintf(w, "%s\t%s\n", name, plain(value))
-		}
+// minute is a time as tables show it.
+func minute(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
+
+// instant is a time in full, or nothing for none.
+func instant(t *time.Time) string {
+	if t == nil {
+		return ""
 	}
-	row("Short URL", l.ShortURL)
-	row("Destination", l.LongURL)
-	row("Title", l.Title)
-	row("Tags", strings.Join(l.Tags, ", "))
-	row("State", linkState(l))
-	if l.ForwardQuery {
-		row("Redirect", fmt.Sprintf("%d, with the visitor's query", l.RedirectStatus))
-	} else {
-		row("Redirect", fmt.Sprintf("%d, without the visitor's query", l.RedirectStatus))
-	}
-	row("Created", l.CreatedAt.Local().Format(time.RFC3339))
-	if l.ExpiresAt != nil {
-		row("Expires", l.ExpiresAt.Local().Format(time.RFC3339))
-	}
+	return t.Local().Format(time.RFC3339)
 }
 
-func linkState(l admin.Link) string {
-	switch {
-	case l.Disabled:
-		return "disabled"
-	case l.ExpiresAt != nil && l.ExpiresAt.Before(time.Now()):
-		return "expired"
+// count puts a number before a noun whose plural ends in s.
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
 	}
-	return "active"
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && isatty.IsTerminal(f.Fd())
 }

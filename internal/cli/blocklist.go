@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+
+	"atajo/internal/admin"
+)
+
+type blocklistCommand struct {
+	List   listBlocksCommand `cmd:"" default:"withargs" help:"List the blocked hosts, apart from those in the server's file."`
+	Add    blockCommand      `cmd:"" help:"Block a host and its subdomains, and stop the links to them."`
+	Remove unblockCommand    `cmd:"" help:"Unblock a host, and let the links to it answer again."`
+}
+
+type listBlocksCommand struct{ pageFlags }
+
+func (l *listBlocksCommand) Run(ctx context.Context, c console) error {
+	blocks := listing[admin.BlockPage, admin.Block]{
+		path:  "/blocklist",
+		open:  func(p *admin.BlockPage) (*[]admin.Block, *string) { return &p.Items, p.NextCursor },
+		print: printBlocks,
+		none:  "No host has been added. Block one with: atajo blocklist add HOST",
+	}
+	page, err := blocks.fetch(ctx, l.pageFlags)
+	if err != nil {
+		return err
+	}
+	err = blocks.show(c, l.pageFlags, page)
+	if !l.JSON && page.FileHosts > 0 {
+		c.note("The server also blocks %s from the file of its --blocklist.", count(page.FileHosts, "host"))
+	}
+	return err
+}
+
+func printBlocks(w io.Writer, blocks []admin.Block) {
+	row(w, "HOST", "BLOCKED", "NOTE")
+	for _, b := range blocks {
+		row(w, b.Host, minute(b.CreatedAt), b.Note)
+	}
+}
+
+// blockChange is what blocking and unblocking have in common.
+type blockChange struct {
+	Host string `arg:"" help:"A host name or IP address, such as phish.example."`
+	waitFlag
+	clientFlags
+}
+
+// apply makes a change, and prints outcome with the host and a count of links in it.
+func (b blockChange) apply(ctx context.Context, c console, method, path string, message any, outcome string) error {
+	var effect admin.BlockEffect
+	if err := b.call(ctx, method, path, message, &effect); err != nil {
+		return err
+	}
+	if err := b.await(ctx, c, b.clientFlags); err != nil {
+		return err
+	}
+	return c.print(b.JSON, effect, func(w io.Writer) { row(w, fmt.Sprintf(outcome, effect.Host, count(effect.Links, "link"))) })
+}
+
+type blockCommand struct {
+	Note string `placeholder:"TEXT" help:"The reason, for the list and the audit trail."`
+	blockChange
+}
+
+func (b *blockCommand) Run(ctx context.Context, c console) error {
+	return b.apply(ctx, c, http.MethodPost, "/blocklist", admin.NewBlock{Host: b.Host, Note: b.Note}, "Blocked %s, which stopped %s.")
+}
+
+type unblockCommand struct{ blockChange }
+
+func (u *unblockCommand) Run(ctx context.Context, c console) error {
+	return u.apply(ctx, c, http.MethodDelete, "/blocklist/"+url.PathEscape(u.Host), nil, "Unblocked %s, which let %s answer again.")
+}

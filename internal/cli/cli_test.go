@@ -1,0 +1,20 @@
+package cli
+
+import (
+	"io"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestEveryFlagHasAVariableThatIsNoSecret(t *testing.T) {
+	secret := regexp.MustCompile(`^ATAJO_((ADMIN_|SAFE_BROWSING_|WEB_RISK_)?KEY|TOKEN|CLUSTER_SECRET)(_FILE)?$`)
+	parser := newParser(t.Context(), console{out: io.Discard, err: io.Discard}, func() {})
+	for _, command := range parser.Model.Leaves(false) {
+		for _, flag := range command.Flags {
+			if len(flag.Envs) != 1 || !strings.HasPrefix(flag.Envs[0], "ATAJO_") || secret.MatchString(flag.Envs[0]) {
+				t.Errorf("%s --%s has the variables %q", command.FullPath(), flag.Name, flag.Envs)
+			}
+		}
+	}
+}

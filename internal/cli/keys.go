@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"atajo/internal/admin"
+)
+
+type keysCommand struct {
+	List   listKeysCommand  `cmd:"" default:"withargs" help:"List the API keys."`
+	Add    addKeyCommand    `cmd:"" help:"Make an API key, and print its secret this once."`
+	Edit   editKeyCommand   `cmd:"" help:"Change a key's limit or expiry."`
+	Revoke revokeKeyCommand `cmd:"" help:"End a key for good; its links stay."`
+}
+
+type listKeysCommand struct{ clientFlags }
+
+func (l *listKeysCommand) Run(ctx context.Context, c console) error {
+	var list admin.KeyList
+	if err := l.call(ctx, http.MethodGet, "/keys", nil, &list); err != nil {
+		return err
+	}
+	return c.print(l.JSON, list, func(w io.Writer) { printKeys(w, list.Items...) })
+}
+
+func printKeys(w io.Writer, keys ...admin.Key) {
+	row(w, "NAME", "ROLE", "OWNER", "DOMAINS", "CREATES AN HOUR", "EXPIRES")
+	for _, key := range keys {
+		creates, expires := strconv.Itoa(key.CreatesPerHour), "never"
+		if key.Role == admin.RoleReadOnly {
+			creates = ""
+		} else if key.CreatesPerHour == 0 {
+			creates = "no limit"
+		}
+		if key.ExpiresAt != nil {
+			if expires = minute(*key.ExpiresAt); key.ExpiresAt.Before(time.Now()) {
+				expires += " (expired)"
+			}
+		}
+		row(w, key.Name, key.Role, key.Owner, cmp.Or(strings.Join(key.Domains, ","), "all"), creates, expires)
+	}
+}
+
+// termFlags are what can change about a key.
+type termFlags struct {
+	CreatesPerHour *int `env:"CREATES_PER_HOUR" placeholder:"N" help:"The most new links an hour; 0 for no limit (default: 1000 for an editor, no limit for an admin)."`
+	expiryFlags
+}
+
+func (f termFlags) patch() (admin.KeyPatch, error) {
+	at, in, err := f.expiry()
+	return admin.KeyPatch{CreatesPerHour: given(f.CreatesPerHour), ExpiresAt: at, ExpiresIn: in}, err
+}
+
+type addKeyCommand struct {
+	Name string `arg:"" help:"A name for the key, which the audit trail shows."`
+
+	Role      string   `env:"ATAJO_KEYS_ADD_ROLE" enum:"admin,editor,read-only" default:"editor" placeholder:"ROLE" help:"admin, editor (of its owner's links) or read-only (default: ${default})."`
+	Owner     string   `env:"ATAJO_KEYS_ADD_OWNER" placeholder:"NAME" help:"Whose links it makes and, as an editor, sees (default: the key's name)."`
+	Domain    []string `env:"ATAJO_KEYS_ADD_DOMAIN" help:"Limit the key to this domain; repeat for more."`
+	termFlags `envprefix:"ATAJO_KEYS_ADD_"`
+	clientFlags
+}
+
+func (*addKeyCommand) Help() string {
+	return "Beside a running server, with ATAJO_KEY unset, this needs only the data folder. " +
+		"That is how to replace a lost admin key:\n\n\tatajo keys add NAME --role admin --data DIR"
+}
+
+func (a *addKeyCommand) Run(ctx context.Context, c console) error {
+	// The API takes an empty name for the default domain, and no name for all of them.
+	if a.Domain != nil && len(a.Domain) == 0 || slices.Contains(a.Domain, "") {
+		return errors.New("--domain is empty; name a domain, or leave the flag out for a key that reaches all")
+	}
+	terms, err := a.patch()
+	if err != nil {
+		return err
+	}
+	var key admin.Key
+	err = a.call(ctx, http.MethodPost, "/keys", admin.NewKey{
+		Name: a.Name, Role: a.Role, Owner: a.Owner, Domains: a.Domain,
+		CreatesPerHour: a.CreatesPerHour, ExpiresAt: valueOf(terms.ExpiresAt), ExpiresIn: terms.ExpiresIn,
+	}, &key)
+	if err != nil {
+		return err
+	}
+	if !a.JSON {
+		c.note("Made the %s key %q. Keep its secret, for ATAJO_KEY: it is shown only now.", key.Role, key.Name)
+	}
+	return c.print(a.JSON, key, func(w io.Writer) { row(w, key.Secret) })
+}
+
+// keyArgument names a key that exists.
+type keyArgument struct {
+	Name string `arg:"" help:"The key's name, not its secret."`
+}
+
+func (a keyArgument) path() string { return "/keys/" + url.PathEscape(a.Name) }
+
+type editKeyCommand struct {
+	keyArgument
+	termFlags `envprefix:"ATAJO_KEYS_EDIT_"`
+	clientFlags
+}
+
+func (*editKeyCommand) Help() string {
+	return `Only what is given changes. With --expires-at "", the key never expires.`
+}
+
+func (e *editKeyCommand) Run(ctx context.Context, c console) error {
+	patch, err := e.patch()
+	if err != nil {
+		return err
+	}
+	if patch == (admin.KeyPatch{}) {
+		return errors.New("nothing to change; give --creates-per-hour, --expires-at or --expires-in")
+	}
+	var key admin.Key
+	if err := e.call(ctx, http.MethodPatch, e.path(), patch, &key); err != nil {
+		return err
+	}
+	return c.print(e.JSON, key, func(w io.Writer) { printKeys(w, key) })
+}
+
+type revokeKeyCommand struct {
+	keyArgument
+	clientFlags
+}
+
+func (r *revokeKeyCommand) Run(ctx context.Context, c console) error {
+	if err := r.call(ctx, http.MethodDelete, r.path(), nil, nil); err != nil {
+		return err
+	}
+	return r.done(c, "revoked", r.Name, "Revoked "+r.Name+". Its links stay.")
+}
+
+type whoamiCommand struct{ clientFlags }
+
+func (cmd *whoamiCommand) Run(ctx context.Context, c console) error {
+	var key admin.Key
+	if err := cmd.call(ctx, http.MethodGet, "/whoami", nil, &key); err != nil {
+		return err
+	}
+	return c.print(cmd.JSON, key, func(w io.Writer) { printKeys(w, key) })
+}

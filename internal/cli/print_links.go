@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"atajo/internal/admin"
+)
+
+func printLinks(w io.Writer, links []admin.Link) {
+	row(w, "SHORT URL", "CREATED", "STATE", "OWNER", "DESTINATION")
+	for _, l := range links {
+		row(w, l.ShortURL, minute(l.CreatedAt), stateName(l.State), l.Owner, clip(l.LongURL))
+	}
+}
+
+func printLink(w io.Writer, l admin.Link) {
+	field(w, "Short URL", l.ShortURL)
+	for _, alias := range l.Aliases {
+		field(w, "Extra alias", alias)
+	}
+	printDestinations(w, l)
+	field(w, "Title", l.Title)
+	field(w, "Tags", strings.Join(l.Tags, ", "))
+	field(w, "Owner", l.Owner)
+	field(w, "State", stateName(l.State))
+	if l.HasPassword {
+		field(w, "Password", "required")
+	}
+	field(w, "Redirect", fmt.Sprintf("%d, %s", l.RedirectStatus, queryPolicy(l)))
+	field(w, "Cache", cachePolicy(l))
+	field(w, "Created", instant(&l.CreatedAt))
+	field(w, "Edited", instant(l.UpdatedAt))
+	field(w, "Starts", instant(l.StartsAt))
+	field(w, "Expires", instant(l.ExpiresAt))
+}
+
+// printDestinations writes every place that a link can lead to. Rules and variants
+// are as their flags take them.
+func printDestinations(w io.Writer, l admin.Link) {
+	field(w, "Destination", l.LongURL)
+	for i, rule := range l.Rules {
+		field(w, fmt.Sprintf("Rule %d", i+1), formatRule(rule))
+	}
+	for _, variant := range l.Split {
+		field(w, "Split", formatVariant(variant))
+	}
+	field(w, "After expiry", l.ExpiredURL)
+}
+
+func queryPolicy(l admin.Link) string {
+	switch {
+	case !l.ForwardQuery:
+		return "without the visitor's query"
+	case l.VisitorQueryWins:
+		return "with the visitor's query, which beats the stored one"
+	}
+	return "with the visitor's query"
+}
+
+func cachePolicy(l admin.Link) string {
+	switch {
+	case l.CacheSeconds == 0:
+		return ""
+	case l.HasPassword || len(l.Rules)+len(l.Split) > 0:
+		return count(l.CacheSeconds, "second") + ", without effect beside a password, rules or a split"
+	}
+	return count(l.CacheSeconds, "second")
+}
+
+func stateName(state string) string {
+	if state == admin.StateTakenDown {
+		return "taken down"
+	}
+	return state
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+
+	"atajo/internal/admin"
+)
+
+type reviewsCommand struct {
+	List     listReviewsCommand `cmd:"" default:"withargs" help:"List the links that are held or reported."`
+	Approve  approveCommand     `cmd:"" help:"Let a link redirect, and dismiss its reports; also undoes a takedown."`
+	Hold     holdCommand        `cmd:"" help:"Show a link's visitors a warning until it is decided."`
+	Takedown takedownCommand    `cmd:"" help:"Make a link answer 410."`
+}
+
+type listReviewsCommand struct{ pageFlags }
+
+func (l *listReviewsCommand) Run(ctx context.Context, c console) error {
+	return listing[admin.ReviewPage, admin.Review]{
+		path:  "/reviews",
+		open:  func(p *admin.ReviewPage) (*[]admin.Review, *string) { return &p.Items, p.NextCursor },
+		print: printReviews,
+		none:  "No link waits for review.",
+	}.run(ctx, c, l.pageFlags)
+}
+
+func printReviews(w io.Writer, reviews []admin.Review) {
+	for i, r := range reviews {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		field(w, "Short URL", r.Link.ShortURL)
+		printDestinations(w, r.Link)
+		field(w, "Owner", r.Link.Owner)
+		field(w, "State", stateName(r.Link.State))
+		field(w, "Waiting since", minute(r.Since))
+		for _, reason := range r.Reasons {
+			field(w, "Held because", reason)
+		}
+		if r.Reports > 0 {
+			field(w, "Reported", count(r.Reports, "time"))
+		}
+		for _, report := range r.Latest {
+			row(w, "  "+minute(report.Time), report.Reason)
+		}
+	}
+}
+
+// ruling is what the commands that decide about a link have in common.
+type ruling struct {
+	linkArgument
+	Note string `placeholder:"TEXT" help:"The reason, for the audit trail."`
+	waitFlag
+	clientFlags
+}
+
+func (r ruling) decide(ctx context.Context, c console, decision string) error {
+	var l admin.Link
+	if err := r.call(ctx, http.MethodPost, r.path("/review", nil), admin.Ruling{Decision: decision, Note: r.Note}, &l); err != nil {
+		return err
+	}
+	if err := r.await(ctx, c, r.clientFlags); err != nil {
+		return err
+	}
+	return c.print(r.JSON, l, func(w io.Writer) { row(w, l.ShortURL+" is "+stateName(l.State)+".") })
+}
+
+type approveCommand struct{ ruling }
+
+func (a *approveCommand) Run(ctx context.Context, c console) error {
+	return a.decide(ctx, c, admin.Approve)
+}
+
+type holdCommand struct{ ruling }
+
+func (h *holdCommand) Run(ctx context.Context, c console) error {
+	return h.decide(ctx, c, admin.Hold)
+}
+
+type takedownCommand struct{ ruling }
+
+func (t *takedownCommand) Run(ctx context.Context, c console) error {
+	return t.decide(ctx, c, admin.TakeDown)
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"atajo/internal/admin"
+)
+
+type shortenCommand struct {
+	URL string `arg:"" help:"The destination."`
+
+	Alias       []string `sep:"none" placeholder:"SLUG" help:"Use this slug instead of a generated code."`
+	Domain      string   `help:"A registered domain (default: that of the base URL)."`
+	Reuse       bool     `help:"Print the owner's existing link, if one answers visitors alike."`
+	optionFlags `envprefix:"ATAJO_"`
+	clientFlags
+}
+
+func (*shortenCommand) Help() string { return routingHelp }
+
+func (s *shortenCommand) Run(ctx context.Context, c console) error {
+	if len(s.Alias) > 1 {
+		return errors.New("give --alias once, and each further slug as --extra-alias")
+	}
+	options, err := s.patch(c)
+	if err != nil {
+		return err
+	}
+	response, err := s.send(ctx, http.MethodPost, "/urls", s.newLink(options))
+	if errors.Is(err, errNoKey) {
+		return fmt.Errorf("%w; only a link with no options, on a server with --anonymous, needs none", err)
+	}
+	if err != nil {
+		return err
+	}
+	var l admin.Link
+	if err := readReply(response, &l); err != nil {
+		return err
+	}
+	if response.StatusCode == http.StatusOK {
+		c.note("Reused the link that was made at %s.", minute(l.CreatedAt))
+	}
+	switch l.State {
+	case admin.StateHeld:
+		c.note("This link is held for review: visitors see a warning until an admin approves it.")
+	case admin.StateExpired:
+		c.note("The time of --expires-at has passed, so this link has expired already.")
+	}
+	return c.print(s.JSON, l, func(w io.Writer) { row(w, l.ShortURL) })
+}
+
+func (s *shortenCommand) newLink(o admin.LinkPatch) admin.NewLink {
+	return admin.NewLink{
+		LongURL: s.URL, CustomAlias: cmp.Or(s.Alias...), Domain: s.Domain, ReuseExisting: s.Reuse,
+		Title: valueOf(o.Title), Tags: valueOf(o.Tags), Owner: valueOf(o.Owner), Aliases: valueOf(o.Aliases),
+		RedirectStatus: valueOf(o.RedirectStatus), CacheSeconds: valueOf(o.CacheSeconds),
+		ForwardQuery: o.ForwardQuery.Value, VisitorQueryWins: valueOf(o.VisitorQueryWins),
+		Rules: valueOf(o.Rules), Split: valueOf(o.Split),
+		StartsAt: valueOf(o.StartsAt), ExpiresAt: valueOf(o.ExpiresAt), ExpiresIn: o.ExpiresIn, ExpiredURL: valueOf(o.ExpiredURL),
+		Disabled: valueOf(o.Disabled), Password: valueOf(o.Password),
+	}
+}
