@@ -64,7 +64,7 @@ func TestKeyCommandReplacesALostAdminKey(t *testing.T) {
 	add := s.command("keys", "add", "rescue", "--role", "admin")
 	fails(t, add.WithEnv("ATAJO_KEY="+adminKey), "unset it")
 	secret := succeeds(t, add)
-	contains(t, succeeds(t, s.remotely(t, secret, "audit", "--by", "local")), "key.create  rescue  by local")
+	contains(t, succeeds(t, s.remotely(t, secret, "audit", "--by", "local")), "key.add  rescue  by local")
 }
 
 func TestShortenCommandWithoutAKey(t *testing.T) {

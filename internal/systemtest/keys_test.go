@@ -64,7 +64,7 @@ func TestABadKeyRequestNamesItsField(t *testing.T) {
 		value any
 	}{
 		{"name", " "}, {"name", "local"}, {"role", "root"}, {"domains", []string{"no.example"}}, {"domains", []string{""}},
-		{"createsPerHour", -1}, {"expiresAt", "2001-01-01T00:00:00Z"},
+		{"domains", []string{}}, {"createsPerHour", -1}, {"expiresAt", "2001-01-01T00:00:00Z"},
 	} {
 		body := object{"name": "ci"}
 		body[c.field] = c.value

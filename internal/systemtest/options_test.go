@@ -78,7 +78,7 @@ func TestEveryStateAnswersAsTheAPISays(t *testing.T) {
 		"moved":     {patch: object{"expiresAt": past, "expiredUrl": page + "/over"}, state: admin.StateExpired, status: 302},
 		"off":       {patch: object{"disabled": true, "expiresAt": past, "expiredUrl": page}, state: admin.StateDisabled},
 		"held":      {patch: object{}, decision: admin.Hold, state: admin.StateHeld, status: 200},
-		"held-over": {patch: object{"expiresAt": past, "expiredUrl": page}, decision: admin.Hold, state: admin.StateExpired},
+		"held-over": {patch: object{"expiresAt": past, "expiredUrl": page}, decision: admin.Hold, state: admin.StateHeld},
 		"down":      {patch: object{}, decision: admin.TakeDown, state: admin.StateTakenDown, status: 410},
 	}
 	for alias, c := range cases {

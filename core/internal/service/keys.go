@@ -74,6 +74,9 @@ func (s *Service) newKey(ctx context.Context, asked admin.NewKey) (key state.API
 }
 
 func (s *Service) keyDomains(ctx context.Context, names []string) (ids []uint32, err error) {
+	if names != nil && len(names) == 0 {
+		return nil, invalid("domains", "is empty; leave it out for a key that reaches every domain")
+	}
 	if len(names) > maxKeyDomains {
 		return nil, invalid("domains", "has %d names, and the limit is %d", len(names), maxKeyDomains)
 	}

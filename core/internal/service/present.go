@@ -36,20 +36,21 @@ func shortURL(head state.Head, at state.Address) string {
 	return head.Domains[at.Domain].ShortURL(head.Domains[link.DefaultDomain], at.Slug)
 }
 
+// stateOf puts first what no other field of the link shows.
 func stateOf(l *state.Link, now time.Time) string {
 	switch fate := l.Record().Fate(now); {
 	case l.Review == link.TakenDown:
 		return admin.StateTakenDown
 	case fate == link.Gone:
 		return admin.StateBlocked
+	case l.Review == link.Held:
+		return admin.StateHeld
 	case fate == link.Disabled:
 		return admin.StateDisabled
 	case fate == link.Expired:
 		return admin.StateExpired
 	case fate == link.Scheduled:
 		return admin.StateScheduled
-	case l.Review == link.Held:
-		return admin.StateHeld
 	}
 	return admin.StateActive
 }

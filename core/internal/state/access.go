@@ -124,7 +124,7 @@ func (t *txn) addKey(key APIKey) (Result, error) {
 	}
 	t.head.LastKey++
 	key.ID, key.CreatedAt = t.head.LastKey, t.now
-	return Result{Key: &key}, t.saveKey("key.create", nil, &key)
+	return Result{Key: &key}, t.saveKey("key.add", nil, &key)
 }
 
 func (t *txn) editKey(c *EditKey) (Result, error) {

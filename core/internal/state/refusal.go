@@ -57,7 +57,7 @@ func (r Refusal) Error() string {
 	case ErrRequestChanged:
 		return "was already used with another body"
 	case ErrExists:
-		return "is already registered"
+		return "already exists"
 	case ErrTooManyDomains:
 		return fmt.Sprintf("is one more than the limit of %d domains", maxDomains)
 	case ErrInitialised:
