@@ -2,7 +2,9 @@ package core
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"slices"
 	"sync"
@@ -39,6 +41,11 @@ func newService(cfg Config) (s *service.Service, err error) {
 		return nil, err
 	}
 	s.Blocklist, err = reload.Load(func() (*blocklist.List, error) { return loadBlocklist(cfg.Blocklist, cfg.Logger) }, given(cfg.Blocklist)...)
+	// A failed download must not keep the node down. A wrong path should.
+	if _, unread := errors.AsType[*fs.PathError](err); err != nil && !unread {
+		cfg.Logger.Error("new links are not checked against the blocklist until it is mended; those that it stopped stay stopped", "error", err)
+		return s, nil
+	}
 	return s, err
 }
 

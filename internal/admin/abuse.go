@@ -13,15 +13,17 @@ const (
 type Ruling struct {
 	Decision string `json:"decision" enum:"approve,hold,takedown"`
 	Note     string `json:"note,omitempty" doc:"For the audit trail; cut to 512 characters"`
+	Change   uint64 `json:"change,omitempty" doc:"The link's change when it was looked at; the answer is 409 if it has had another"`
 }
 
 // Review is a link that waits for a decision.
 type Review struct {
-	Link    Link      `json:"link"`
-	Since   time.Time `json:"since"`
-	Reasons []string  `json:"reasons,omitempty" doc:"Why it is held"`
-	Reports int       `json:"reports" doc:"How many visitors' reports it has"`
-	Latest  []Report  `json:"latestReports,omitempty" doc:"At most 10"`
+	Link        Link      `json:"link"`
+	Since       time.Time `json:"since"`
+	EditedSince bool      `json:"editedSince,omitempty" doc:"The link was edited while it waited; the audit trail says how"`
+	Reasons     []string  `json:"reasons,omitempty" doc:"Why it is held"`
+	Reports     int       `json:"reports" doc:"How many visitors' reports it has"`
+	Latest      []Report  `json:"latestReports,omitempty" doc:"At most 10"`
 }
 
 // Report is what a visitor said of a link.

@@ -6,8 +6,11 @@ import (
 	"time"
 )
 
-// NewSecret returns a key's secret, of 256 random bits. Its prefix lets scanners find it.
-func NewSecret() string { return "atajo_" + strings.ToLower(rand.Text()+rand.Text()) }
+// SecretPrefix lets scanners find a secret.
+const SecretPrefix = "atajo_"
+
+// NewSecret returns a key's secret, of 256 random bits.
+func NewSecret() string { return SecretPrefix + strings.ToLower(rand.Text()+rand.Text()) }
 
 // The roles of keys.
 const (

@@ -48,6 +48,7 @@ func (b *backupCommand) Run(ctx context.Context, c console) error {
 
 const afterNewEpoch = `
 Start this node with "atajo serve" or "atajo core". Other core nodes join it with empty data folders.
+Keys and tokens that were revoked, and hosts that were blocked, after its data was saved need that again.
 Edges that are ahead of it keep what they have until "atajo cluster accept".`
 
 type restoreCommand struct {

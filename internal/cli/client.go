@@ -116,6 +116,7 @@ func (f clientFlags) send(ctx context.Context, method, path string, message any)
 // server that made it. Another server may be asked with none, for it may allow that.
 func (f clientFlags) access(local localAccess) (api, key string, err error) {
 	api = strings.TrimRight(cmp.Or(f.API, local.API, "http://127.0.0.1:8081"), "/")
+	api = strings.TrimSuffix(api, "/api/v1")
 	if !strings.Contains(api, "://") {
 		api = "http://" + api
 	}

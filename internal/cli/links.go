@@ -15,7 +15,7 @@ import (
 )
 
 type listCommand struct {
-	Text string `arg:"" optional:"" help:"Words that each begin a word of the slugs, destination, title or tags."`
+	Words []string `arg:"" optional:"" help:"Words that each begin a word of the slugs, destination, title or tags."`
 
 	Tag    string `help:"Only links with this tag."`
 	Domain string `help:"Only links on this domain."`
@@ -25,12 +25,12 @@ type listCommand struct {
 
 func (l *listCommand) Run(ctx context.Context, c console) error {
 	none := "No link matches."
-	if l.Text+l.Tag+l.Domain+l.Owner+l.Cursor == "" {
+	if strings.Join(l.Words, " ")+l.Tag+l.Domain+l.Owner+l.Cursor == "" {
 		none = "There are no links yet. Make one with: atajo shorten URL"
 	}
 	return listing[admin.LinkPage, admin.Link]{
 		path:  "/urls",
-		query: url.Values{"q": {l.Text}, "tag": {l.Tag}, "domain": {l.Domain}, "owner": {l.Owner}},
+		query: url.Values{"q": {strings.Join(l.Words, " ")}, "tag": {l.Tag}, "domain": {l.Domain}, "owner": {l.Owner}},
 		open:  func(p *admin.LinkPage) (*[]admin.Link, *string) { return &p.Items, p.NextCursor },
 		print: printLinks,
 		none:  none,

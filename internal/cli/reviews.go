@@ -36,7 +36,11 @@ func printReviews(w io.Writer, reviews []admin.Review) {
 		printDestinations(w, r.Link)
 		field(w, "Owner", r.Link.Owner)
 		field(w, "State", stateName(r.Link.State))
+		field(w, "Change", fmt.Sprint(r.Link.Change))
 		field(w, "Waiting since", minute(r.Since))
+		if r.EditedSince {
+			field(w, "Edited since", "yes; see \"atajo audit "+r.Link.ShortURL+"\"")
+		}
 		for _, reason := range r.Reasons {
 			field(w, "Held because", reason)
 		}
@@ -52,14 +56,15 @@ func printReviews(w io.Writer, reviews []admin.Review) {
 // ruling is what the commands that decide about a link have in common.
 type ruling struct {
 	linkArgument
-	Note string `placeholder:"TEXT" help:"The reason, for the audit trail."`
+	Note   string `placeholder:"TEXT" help:"The reason, for the audit trail."`
+	Change uint64 `env:"ATAJO_REVIEWS_CHANGE" placeholder:"N" help:"Decide only if this is still the link's change, as the list showed it."`
 	waitFlag
 	clientFlags
 }
 
 func (r ruling) decide(ctx context.Context, c console, decision string) error {
 	var l admin.Link
-	if err := r.call(ctx, http.MethodPost, r.path("/review", nil), admin.Ruling{Decision: decision, Note: r.Note}, &l); err != nil {
+	if err := r.call(ctx, http.MethodPost, r.path("/review", nil), admin.Ruling{Decision: decision, Note: r.Note, Change: r.Change}, &l); err != nil {
 		return err
 	}
 	if err := r.await(ctx, c, r.clientFlags); err != nil {

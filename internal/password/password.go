@@ -58,17 +58,19 @@ func Verify(hash []byte, attempt string) bool {
 	if !ok {
 		return false
 	}
-	attempt = norm.NFC.String(attempt)
+	attempt = normal(attempt)
 	if len(attempt) > MaxLength {
 		return false
 	}
 	return subtle.ConstantTimeCompare(h.derive(attempt, len(h.key)), h.key) == 1
 }
 
-// clean returns a password in NFC, because keyboards differ in how they spell
-// an accented letter.
+// normal undoes what differs from one typing to the next: how a keyboard spells an
+// accented letter, and the white space that comes along with a paste.
+func normal(password string) string { return norm.NFC.String(strings.TrimSpace(password)) }
+
 func clean(password string) (string, error) {
-	password = norm.NFC.String(password)
+	password = normal(password)
 	switch {
 	case password == "":
 		return "", errEmpty

@@ -98,6 +98,8 @@ func TestBlockingAHostStopsItsLinksOldAndNew(t *testing.T) {
 	}
 	answers(http.StatusGone)
 	equal(t, "the state", s.rule(t, codes[0], admin.Approve).State, admin.StateBlocked)
+	equal(t, "the cause", s.audit(t, "code="+codes[2]).Items[0].Note, "bad.example")
+	refused(t, s.call(t, http.MethodPost, blockRoute, object{"host": "com"}), http.StatusUnprocessableEntity, "*.")
 	s.refusesEverySpelling(t)
 
 	first := decode[admin.BlockPage](t, s.call(t, http.MethodGet, blockRoute+"?limit=2", nil), http.StatusOK)
@@ -123,16 +125,16 @@ func TestTheBlocklistFileIsFollowed(t *testing.T) {
 	s.awaitStatus(t, "/mended", http.StatusGone)
 	s.refusesEverySpelling(t)
 	equal(t, "after a new title", s.edit(t, "mended", object{"title": "x"}).State, admin.StateBlocked)
-	equal(t, "after a new destination", s.edit(t, "mended", object{"longUrl": page}).State, admin.StateActive)
+	s.edit(t, "mended", object{"longUrl": page})
 	s.awaitStatus(t, "/mended", http.StatusFound)
 
 	write("<html>502 Bad Gateway</html>\n")
 	s.awaitLog(t, "the last good one stays")
 	refused(t, s.call(t, http.MethodPost, urlsRoute, object{"longUrl": badPage}), http.StatusUnprocessableEntity, "blocked")
 
-	must(t, s.Kill())
+	s.crash(t)
+	hasStatus(t, s.visit(t, "/old"), http.StatusGone)
 	write("other.example\n")
-	s.start(t, "--blocklist", file)
 	s.awaitStatus(t, "/old", http.StatusFound)
 }
 
@@ -147,6 +149,12 @@ func TestAReportReachesTheQueueAndATakedownTheVisitor(t *testing.T) {
 		t.Fatalf("the queue is %+v", queue)
 	}
 	s.redirects(t, "/prize", badPage)
+
+	owner.edit(t, l.Code, object{"title": "Nothing to see"})
+	equal(t, "edited since", s.reviews(t)[0].EditedSince, true)
+	stale := admin.Ruling{Decision: admin.Approve, Change: queue[0].Link.Change}
+	refused(t, s.call(t, http.MethodPost, rig.LinkPath("prize")+"/review", stale), http.StatusConflict).names(t, "change")
+	refused(t, s.call(t, http.MethodPost, rig.LinkPath(s.visitor.Addr+"/Prize.")+"/review", stale), http.StatusNotFound, l.ShortURL)
 
 	s.rule(t, "prize", admin.TakeDown)
 	equal(t, "the state after its owner's edit", owner.edit(t, l.Code, object{"longUrl": page}).State, admin.StateTakenDown)
@@ -194,7 +202,7 @@ func TestAListedDestinationIsHeldForReview(t *testing.T) {
 		contains(t, string(warning.Body), badPage)
 
 		s.rule(t, "held", admin.Approve)
-		equal(t, "after a new title", s.edit(t, "held", object{"title": "Reviewed"}).State, admin.StateActive)
+		equal(t, "after a new title", s.edit(t, "held", object{"title": "Reviewed", "longUrl": badPage}).State, admin.StateActive)
 		s.awaitStatus(t, "/held", http.StatusFound)
 		equal(t, "after a new rule", s.edit(t, "fine", object{"rules": []object{{"countries": []string{"DE"}, "longUrl": badPage}}}).State, admin.StateHeld)
 		s.neverStored(t, standin.Key)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"atajo/internal/admin"
+	"atajo/internal/rig"
 )
 
 const auditRoute = "/api/v1/audit"
@@ -45,6 +46,8 @@ func TestTheAuditTrailTellsWhoChangedALinkAndFromWhat(t *testing.T) {
 	})
 	equal(t, "a key's entries", actions(s.audit(t, "key=ci").Items), []string{"ci link.edit", "ci link.create"})
 	equal(t, "the latest entry", actions(s.audit(t, "limit=1").Items), []string{"admin key.revoke"})
+	hasStatus(t, s.call(t, http.MethodDelete, rig.LinkPath("sale")+"?release=true", nil), http.StatusNoContent)
+	equal(t, "a released alias's entries", s.audit(t, "code=sale").Items[1:], entries)
 	lacks(t, string(s.call(t, http.MethodGet, auditRoute, nil).Body), "argon2")
 	s.neverStored(t, "second secret")
 }

@@ -114,7 +114,7 @@ func TestAnonymousLinksArePlainAndLimitedByAddress(t *testing.T) {
 	for field, value := range (object{"customAlias": "mine", "password": "x", "redirectStatus": 301, "owner": "admin", "tags": []string{"a"}}) {
 		refused(t, stranger.call(t, http.MethodPost, urlsRoute, object{"longUrl": page, field: value}), http.StatusUnauthorized, "only longUrl")
 	}
-	for _, header := range []string{"Authorization: Bearer ", "Authorization: Basic " + adminKey} {
+	for _, header := range []string{"Authorization: Bearer ", "Authorization: Basic " + adminKey, "Sec-Fetch-Site: cross-site"} {
 		refused(t, stranger.call(t, http.MethodPost, urlsRoute, plain, header), http.StatusUnauthorized)
 	}
 

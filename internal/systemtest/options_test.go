@@ -99,7 +99,8 @@ func TestEveryStateAnswersAsTheAPISays(t *testing.T) {
 	equal(t, "at its start", decode[admin.Route](t, later, http.StatusOK).LongURL, page)
 	refused(t, s.call(t, http.MethodPatch, rig.LinkPath("early"), object{"expiresIn": 60}), http.StatusUnprocessableEntity).names(t, "startsAt")
 
-	equal(t, "after the password", s.submit(t, "/locked", url.Values{"password": {"open sesame"}}).Header.Get("Location"), page)
+	equal(t, "after the password", s.submit(t, "/locked", url.Values{"password": {"open sesame "}}).Header.Get("Location"), page)
+	refused(t, s.call(t, http.MethodPatch, rig.LinkPath("locked"), object{"password": ""}), http.StatusUnprocessableEntity).names(t, "password")
 	s.edit(t, "locked", object{"password": nil})
 	s.awaitStatus(t, "/locked", http.StatusFound)
 }
@@ -122,7 +123,7 @@ func TestABrandedDomain(t *testing.T) {
 	equal(t, "robots.txt", string(b.visit(t, "/robots.txt").Body), "User-agent: *\n")
 	s.misses(t, "/from/before")
 
-	for _, bad := range []string{"https://b.example/sorry", "https://{slug}.old.example/", "javascript:1"} {
+	for _, bad := range []string{"https://b.example/sorry", "https://{slug}.old.example/", "https://old.example/{code}", "javascript:1"} {
 		refused(t, s.call(t, http.MethodPatch, domainRoute+"/b.example", object{"notFoundUrl": bad}), http.StatusUnprocessableEntity).names(t, "notFoundUrl")
 	}
 	hasStatus(t, s.call(t, http.MethodPatch, domainRoute+"/b.example", object{"notFoundUrl": nil}), http.StatusOK)

@@ -39,8 +39,8 @@ type Point struct {
 	Position snapshot.Position `json:"position"`
 }
 
-// MaxReason is the most bytes that a complaint's reason may have.
-const MaxReason = 500
+// MaxReason is the most bytes that a complaint's reason may have: 500 letters of any script.
+const MaxReason = 1500
 
 // Complaint is a visitor's report of a link. It does not say who made it.
 type Complaint struct {

@@ -44,7 +44,7 @@ func (a *API) guard(mux *http.ServeMux, rights map[string]service.Right) http.Ha
 			r = r.WithContext(context.WithValue(r.Context(), callerKey{}, caller))
 		}
 		// Every body is JSON, whatever type curl -d gives it. That is safe because
-		// no browser adds the key to a request by itself.
+		// no browser adds a key by itself, and no other site may do without one.
 		r.Header.Set("Content-Type", "application/json")
 		mux.ServeHTTP(w, r)
 	})
@@ -55,6 +55,10 @@ func (a *API) admit(r *http.Request, right service.Right) (service.Caller, error
 	scheme, secret, _ := strings.Cut(header, " ")
 	// A key that was sent badly must not pass for no key, and make an anonymous link.
 	if secret = strings.TrimSpace(secret); header != "" && (!strings.EqualFold(scheme, "Bearer") || secret == "") {
+		return service.Caller{}, service.ErrKeyNeeded
+	}
+	// Any page could have its visitors make links, each from a new address.
+	if secret == "" && new(http.CrossOriginProtection).Check(r) != nil {
 		return service.Caller{}, service.ErrKeyNeeded
 	}
 	select {

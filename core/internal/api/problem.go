@@ -46,11 +46,11 @@ func statusOf(err error) int {
 		return http.StatusUnauthorized
 	case is(service.ErrForbidden, state.ErrNotOwner, state.ErrOutOfReach):
 		return http.StatusForbidden
-	case is(state.ErrCreateLimit):
+	case is(state.ErrCreateLimit, state.ErrEditLimit):
 		return http.StatusTooManyRequests
 	case is(state.ErrNotFound, state.ErrNoDomain, state.ErrNoKey, state.ErrNotBlocked, raftnode.ErrNoMember, service.ErrNoEdge):
 		return http.StatusNotFound
-	case is(state.ErrAliasTaken, state.ErrAliasRetired, state.ErrExists, raftnode.ErrRefused):
+	case is(state.ErrAliasTaken, state.ErrAliasRetired, state.ErrExists, state.ErrChanged, raftnode.ErrRefused):
 		return http.StatusConflict
 	case is(raftnode.ErrNoQuorum, raftnode.ErrUnknownOutcome, state.ErrUnavailable, service.ErrIDsHeld, service.ErrNoResponder,
 		service.ErrUnchecked, disk.ErrFull, context.Canceled):

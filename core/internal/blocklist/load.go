@@ -96,15 +96,14 @@ func appendLine(hashes []uint64, line string) (_ []uint64, bad error) {
 			continue
 		}
 		host, err := CleanHost(entry)
-		switch {
-		case err != nil:
-			bad = err
-		case !strings.ContainsAny(host, ".:") && !strings.HasPrefix(entry, "*."):
-			// A heading or a line cut short, such as "com", must not block a TLD.
-			bad = errOneLabel
-		default:
-			hashes = append(hashes, hashOf(host))
+		if err == nil {
+			err = CheckBreadth(entry, host)
 		}
+		if err != nil {
+			bad = err
+			continue
+		}
+		hashes = append(hashes, hashOf(host))
 	}
 	return hashes, bad
 }
@@ -138,4 +137,13 @@ func isBoilerplate(name string) bool {
 		return true
 	}
 	return false
+}
+
+// CheckBreadth refuses an entry whose host is a top-level domain, unless it says so.
+// A heading, or a line cut short to "com", must not block one.
+func CheckBreadth(entry, host string) error {
+	if !strings.ContainsAny(host, ".:") && !strings.HasPrefix(entry, "*.") {
+		return errOneLabel
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"reflect"
 
@@ -34,6 +35,10 @@ func (s *Service) Audit(ctx context.Context, caller Caller, query admin.AuditQue
 			return r.Trail(trail.from[0], trail.add)
 		}
 		l, err := r.LinkOrTombstone(address)
+		if errors.Is(err, state.ErrNotFound) { // a released alias is only in the entries
+			trail.alias = address
+			return r.Trail(trail.from[0], trail.add)
+		}
 		if err != nil {
 			return err
 		}
@@ -50,7 +55,9 @@ type trailPage struct {
 	query  admin.AuditQuery
 	viewer state.APIKey
 	from   cursor
+	alias  state.Address // if it has a slug, only the lines about it
 	budget int
+	weight int
 }
 
 func (p *trailPage) add(e *state.Entry) (more bool) {
@@ -59,28 +66,31 @@ func (p *trailPage) add(e *state.Entry) (more bool) {
 		first = p.from[1]
 	}
 	for i := first; i < uint64(max(len(e.Made), 1)); i++ {
-		if p.budget--; p.budget < 0 || len(p.Items) == p.query.Limit {
+		if p.budget--; p.budget < 0 || len(p.Items) == p.query.Limit || p.weight > pageWeight {
 			p.NextCursor = cursor{e.Number, i}.text()
 			return false
 		}
-		if (p.query.Key == "" || p.query.Key == e.KeyName) && p.viewer.Reaches(domainOf(e, i)) {
-			p.Items = append(p.Items, presentEntry(p.head, e, i))
+		at := addressOf(e, i)
+		if (p.query.Key == "" || p.query.Key == e.KeyName) && p.viewer.Reaches(at.Domain) && (p.alias.Slug == "" || p.alias == at) {
+			if p.Items = append(p.Items, presentEntry(p.head, e, i)); e.Link != nil {
+				p.weight += e.Link.Before.Weight() + e.Link.After.Weight()
+			}
 		}
 	}
 	return true
 }
 
-// domainOf returns 0 for a line that is about no domain.
-func domainOf(e *state.Entry, line uint64) uint32 {
+// addressOf returns the domain and the alias that a line is about, as far as it has them.
+func addressOf(e *state.Entry, line uint64) state.Address {
 	switch {
 	case e.Made != nil:
-		return e.Made[line].Domain
+		return state.Address{Domain: e.Made[line].Domain, Slug: e.Made[line].Alias}
 	case e.Link != nil:
-		return e.Link.Subject().Domain
+		return state.Address{Domain: e.Link.Subject().Domain, Slug: e.Link.Subject().Alias}
 	case e.Domain != nil:
-		return e.Domain.Subject().ID
+		return state.Address{Domain: e.Domain.Subject().ID}
 	}
-	return 0
+	return state.Address{}
 }
 
 func presentEntry(head state.Head, e *state.Entry, line uint64) admin.AuditEntry {

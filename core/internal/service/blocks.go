@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"time"
@@ -12,9 +13,10 @@ import (
 )
 
 const (
-	// recheckBatch is the most links that one command stops, which keeps it from
-	// holding up other writes.
-	recheckBatch = 1000
+	// recheckWeight is about a thousand ordinary links. To stop more in one command
+	// would hold up other writes.
+	recheckWeight = 300 << 10
+	maxTasks      = 1000 // in one round of chores
 	// listSetting holds the digest of the file that every link was last compared with.
 	listSetting = "blocklist"
 	// listLifetime is for links that a node made while its file was behind the leader's.
@@ -25,6 +27,9 @@ const (
 // links that lead there have followed.
 func (s *Service) Block(ctx context.Context, caller Caller, asked admin.NewBlock, blocked bool) (admin.BlockEffect, error) {
 	host, err := blocklist.CleanHost(asked.Host)
+	if err == nil && blocked {
+		err = blocklist.CheckBreadth(asked.Host, host)
+	}
 	if err != nil {
 		return admin.BlockEffect{}, &FieldError{"host", err}
 	}
@@ -41,7 +46,7 @@ func (s *Service) doTask(ctx context.Context, task state.Task) (changed int, err
 	for from := new(index.Cursor); from != nil; {
 		var recheck state.Recheck
 		err := s.Read(ctx, func(r *state.Reader) (err error) {
-			from, recheck.Links, err = r.OutOfStep(ctx, task.Host, *from, recheckBatch)
+			from, recheck.Links, err = r.OutOfStep(ctx, task.Host, *from, recheckWeight)
 			return err
 		})
 		if err != nil {
@@ -62,7 +67,7 @@ func (s *Service) doTask(ctx context.Context, task state.Task) (changed int, err
 func (s *Service) finishTasks(ctx context.Context) error {
 	var tasks []state.Task
 	err := s.Store.Read(func(r *state.Reader) (err error) {
-		tasks, err = r.Tasks(recheckBatch)
+		tasks, err = r.Tasks(maxTasks)
 		return err
 	})
 	for i := 0; i < len(tasks) && err == nil; i++ {
@@ -92,41 +97,47 @@ func (s *Service) Blocks(ctx context.Context, paging admin.Paging) (admin.BlockP
 	return page, err
 }
 
+// listDone returns the record of the latest comparison of every link with a file.
+func (s *Service) listDone() (done state.Setting, found bool, err error) {
+	err = s.Store.Read(func(r *state.Reader) (err error) {
+		done, found, err = r.Setting(listSetting)
+		return err
+	})
+	return done, found, err
+}
+
 // followList compares every link with the operator's file, if it has changed. A
 // node without a file leaves the links as they are.
 func (s *Service) followList(ctx context.Context) error {
 	list := s.Blocklist.Get()
-	if list == nil {
-		return nil
-	}
-	var done state.Setting
-	err := s.Store.Read(func(r *state.Reader) (err error) {
-		done, _, err = r.Setting(listSetting)
-		return err
-	})
-	if err != nil || string(done.Value) == list.Digest() && time.Since(timeOf(done.Time)) < listLifetime {
+	done, found, err := s.listDone()
+	if err != nil || list != nil && string(done.Value) == list.Digest() && time.Since(timeOf(done.Time)) < listLifetime {
 		return err
 	}
-	// A walk that is cut short leaves the links in step with no file.
-	if err := s.Put(ctx, state.Put{Name: listSetting, Remove: true}); err != nil {
+	// Until a walk has ended, the links are in step with no file.
+	if found {
+		err = s.Put(ctx, state.Put{Name: listSetting, Remove: true})
+	}
+	if err != nil || list == nil {
 		return err
 	}
 	for from, more := uint64(0), true; more; more = from != 0 {
-		if from, err = s.relist(ctx, list, from, recheckBatch); err != nil {
+		if from, err = s.relist(ctx, list, from, recheckWeight); err != nil {
 			return err
 		}
 	}
 	return s.Put(ctx, state.Put{Name: listSetting, Value: []byte(list.Digest())})
 }
 
-// relist brings some links, from an ID on, into step with a file. It returns the
-// next ID, or 0 after the last.
-func (s *Service) relist(ctx context.Context, list *blocklist.List, from uint64, limit int) (next uint64, err error) {
-	// Apply skips a link that was edited meanwhile, so look again until all agree.
-	for ctx.Err() == nil {
+// relist brings a weight of links, from an ID on, into step with a file. It returns
+// the next ID, or 0 after the last.
+func (s *Service) relist(ctx context.Context, list *blocklist.List, from uint64, weight int) (next uint64, err error) {
+	// A second look is for the links that were edited during the first. There is no
+	// third, or one owner's edits could hold up the walk.
+	for range 2 {
 		var recheck state.Recheck
 		err := s.Store.Read(func(r *state.Reader) (err error) {
-			next, err = r.Links(from, limit, func(l *state.Link) {
+			next, err = r.Links(from, weight, func(l *state.Link) {
 				if listed := checkListed(list, l) != nil; listed != l.Listed {
 					recheck.Listings = append(recheck.Listings, state.Listing{ID: l.ID, Change: l.Change, Listed: listed})
 				}
@@ -134,7 +145,7 @@ func (s *Service) relist(ctx context.Context, list *blocklist.List, from uint64,
 			return err
 		})
 		if err != nil || recheck.Listings == nil {
-			return next, err
+			return next, cmp.Or(err, ctx.Err())
 		}
 		if _, err := s.propose(ctx, state.Command{Recheck: &recheck}); err != nil {
 			return 0, err
@@ -143,5 +154,20 @@ func (s *Service) relist(ctx context.Context, list *blocklist.List, from uint64,
 			return 0, err
 		}
 	}
-	return 0, ctx.Err()
+	return next, nil
+}
+
+// unlist lets a link that has been given other destinations answer again, unless
+// this node's file is not the one that stopped it.
+func (s *Service) unlist(ctx context.Context, l *state.Link) error {
+	list := s.Blocklist.Get()
+	if done, found, err := s.listDone(); err != nil || list == nil || found && string(done.Value) != list.Digest() || checkListed(list, l) != nil {
+		return err
+	}
+	listing := state.Listing{ID: l.ID, Change: l.Change}
+	result, err := s.propose(ctx, state.Command{Recheck: &state.Recheck{Listings: []state.Listing{listing}}})
+	if result.Links > 0 {
+		l.Listed, l.Change = false, result.Change
+	}
+	return err
 }

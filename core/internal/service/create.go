@@ -32,7 +32,10 @@ func (s *Service) Create(ctx context.Context, caller Caller, idempotencyKey stri
 	if err != nil {
 		return nil, err
 	}
-	if caller.key.Limit != 0 {
+	// Only Apply knows whether a link will be reused, and so cost nothing. A caller
+	// without a key does not get that far.
+	reuses := caller.key.Role != state.Anonymous && slices.ContainsFunc(links, func(l admin.NewLink) bool { return l.ReuseExisting })
+	if caller.key.Limit != 0 && !reuses {
 		err := s.Store.Read(func(r *state.Reader) error {
 			return r.CheckAllowance(&caller.actor, caller.key, request, time.Now().UnixMilli())
 		})
@@ -73,7 +76,7 @@ func (s *Service) prepare(ctx context.Context, caller Caller, links []admin.NewL
 	for i := range items {
 		clean[i] = &items[i].Link
 	}
-	for i, found := range s.screen(ctx, clean...) {
+	for i, found := range s.screen(ctx, nil, clean...) {
 		items[i].Suspicions, answers[items[i].Index].Err = found.suspicions, found.err
 	}
 	return slices.DeleteFunc(items, func(item state.Item) bool { return answers[item.Index].Err != nil })

@@ -62,6 +62,10 @@ func (s *Service) domainDestination(raw string) (string, error) {
 
 func (s *Service) cleanNotFound(raw string) (string, error) {
 	cleaned, err := s.domainDestination(raw)
+	rest := strings.ToLower(strings.ReplaceAll(cleaned, link.SlugMark, ""))
+	if strings.Contains(rest, "{") || strings.Contains(rest, "%7bslug") {
+		return "", fmt.Errorf("has a placeholder other than %s", link.SlugMark)
+	}
 	if cleaned != "" && (link.Domain{NotFoundURL: cleaned}).FallThrough("x") == "" {
 		return "", fmt.Errorf("has %s before its path, where a visitor would choose the host", link.SlugMark)
 	}

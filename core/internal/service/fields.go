@@ -103,8 +103,8 @@ func (s *Service) cleanPatch(ctx context.Context, caller Caller, domain uint32, 
 	if aliases := asked.Aliases.Or(nil); aliases != nil && err == nil {
 		patch.Aliases, err = s.cleanAliases(ctx, domain, *aliases)
 	}
-	if text := asked.Password.Or(""); text != nil && err == nil {
-		patch.Password, err = s.hashPassword(ctx, *text)
+	if asked.Password.Present && err == nil {
+		patch.Password, err = s.hashPassword(ctx, asked.Password.Value)
 	}
 	return patch, err
 }
@@ -204,16 +204,16 @@ func (s *Service) cleanAliases(ctx context.Context, domain uint32, asked []strin
 }
 
 // hashPassword makes one hash at a time, since each is meant to be costly.
-func (s *Service) hashPassword(ctx context.Context, text string) (*string, error) {
-	if text == "" {
-		return &text, nil
+func (s *Service) hashPassword(ctx context.Context, text *string) (*string, error) {
+	if text == nil {
+		return new(""), nil
 	}
 	s.hashing.Lock()
 	defer s.hashing.Unlock()
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	hash, err := password.Hash(text)
+	hash, err := password.Hash(*text)
 	if err != nil {
 		return nil, &FieldError{"password", err}
 	}

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"atajo/core/internal/state"
@@ -43,7 +44,7 @@ func (s *Service) newKey(ctx context.Context, asked admin.NewKey) (key state.API
 	if key.Name, err = cleanName("name", asked.Name); err != nil {
 		return key, err
 	}
-	if slices.Contains([]string{state.LocalName, state.AnonymousName, state.ServiceName, ".", ".."}, key.Name) {
+	if slices.Contains([]string{state.LocalName, state.AnonymousName, state.ServiceName, ".", ".."}, key.Name) || strings.HasPrefix(key.Name, admin.SecretPrefix) {
 		return key, invalid("name", "%q is reserved", key.Name)
 	}
 	if key.Owner, err = cleanName("owner", cmp.Or(asked.Owner, key.Name)); err != nil {
@@ -132,6 +133,9 @@ func (s *Service) EditKey(ctx context.Context, caller Caller, name string, asked
 
 // RevokeKey ends a key. Its links stay, and so do its entries in the audit trail.
 func (s *Service) RevokeKey(ctx context.Context, caller Caller, name string) error {
+	if strings.HasPrefix(name, admin.SecretPrefix) {
+		return invalid("name", `is a secret; "atajo whoami" with that key tells its name`)
+	}
 	if _, err := cleanName("name", name); err != nil {
 		return err
 	}

@@ -13,11 +13,15 @@ import (
 	"atajo/core/internal/index"
 	"atajo/core/internal/state"
 	"atajo/internal/admin"
+	"atajo/internal/disk"
 	"atajo/internal/link"
 )
 
-// searchBudget is the most rows that one page of a list looks at.
-const searchBudget = 200_000
+// One page of a list looks at so many rows, and holds links of so much weight.
+const (
+	searchBudget = 200_000
+	pageWeight   = 8 << 20
+)
 
 // Get returns the link at exactly a code.
 func (s *Service) Get(ctx context.Context, caller Caller, domain, code string) (admin.Link, error) {
@@ -39,12 +43,31 @@ func (s *Service) find(ctx context.Context, caller Caller, domain, code string) 
 		return nil, address, err
 	}
 	err = s.Read(ctx, func(r *state.Reader) (err error) {
-		if l, err = r.Link(address); err != nil {
+		if l, err = r.Link(address); errors.Is(err, state.ErrNotFound) {
+			return s.suggest(r, caller, address)
+		} else if err != nil {
 			return err
 		}
 		return inField(s.Store.Head().CheckSight(caller.key, l))
 	})
 	return l, address, err
+}
+
+// suggest returns ErrNotFound, with the link that the caller may have meant. What is
+// pasted from a message is often as a visitor would type it, or has its host in front.
+func (s *Service) suggest(r *state.Reader, caller Caller, address state.Address) error {
+	head, readings := s.Store.Head(), []state.Address{address}
+	if host, slug, _ := strings.Cut(address.Slug, "/"); strings.ContainsAny(host, ".:") {
+		if domain, ours := head.Hosts.Resolve([]byte(host)); ours {
+			readings = append(readings, state.Address{Domain: domain, Slug: slug})
+		}
+	}
+	for _, reading := range readings {
+		if l, _ := r.Meant(reading); l != nil && caller.key.Sees(l) {
+			return fmt.Errorf("%w; a visitor would reach %s", state.ErrNotFound, present(head, l, time.Now()).ShortURL)
+		}
+	}
+	return state.ErrNotFound
 }
 
 // Edit changes a link and returns it.
@@ -55,11 +78,16 @@ func (s *Service) Edit(ctx context.Context, caller Caller, domain, code string, 
 	if err != nil {
 		return admin.Link{}, err
 	}
+	if caller.key.Role != state.Admin { // the reserve is for an admin's edits
+		if err := disk.CheckSpace(s.Dir); err != nil {
+			return admin.Link{}, err
+		}
+	}
 	edit := state.Edit{Address: address}
 	if edit.Patch, err = s.cleanPatch(ctx, caller, old.Domain, asked); err != nil {
 		return admin.Link{}, err
 	}
-	found := s.screen(ctx, edit.Patch.Fields())[0]
+	found := s.screen(ctx, old, edit.Patch.Fields())[0]
 	if edit.Suspicions = found.suspicions; found.err != nil {
 		return admin.Link{}, found.err
 	}
@@ -67,16 +95,10 @@ func (s *Service) Edit(ctx context.Context, caller Caller, domain, code string, 
 	if err != nil {
 		return admin.Link{}, err
 	}
-	if list := s.Blocklist.Get(); l.Listed && list != nil && checkListed(list, l) == nil {
-		if err := s.Node.CatchUp(ctx); err != nil {
-			return admin.Link{}, err
-		}
-		if _, err := s.relist(ctx, list, l.ID, 1); err != nil {
-			return admin.Link{}, err
-		}
-		l.Listed, l.Change = false, s.Store.Head().Position.Change
+	if l.Listed && edit.Patch.Reroutes() {
+		err = s.unlist(ctx, l)
 	}
-	return present(s.Store.Head(), l, time.Now()), nil
+	return present(s.Store.Head(), l, time.Now()), err
 }
 
 func (s *Service) proposeEdit(ctx context.Context, caller Caller, edit *state.Edit) (*state.Link, error) {
@@ -131,9 +153,9 @@ func (s *Service) List(ctx context.Context, caller Caller, query admin.LinkQuery
 		return page, err
 	}
 	err = s.Read(ctx, func(r *state.Reader) error {
-		head, now := s.Store.Head(), time.Now()
+		head, now, weight := s.Store.Head(), time.Now(), 0
 		next, err := r.Search(ctx, filter, index.Cursor{CreatedAt: int64(from[0]), ID: from[1]}, searchBudget, func(l *state.Link) bool {
-			if len(page.Items) == query.Limit {
+			if weight += l.Weight(); len(page.Items) == query.Limit || weight > pageWeight {
 				return false
 			}
 			page.Items = append(page.Items, present(head, l, now))

@@ -26,7 +26,7 @@ func (s *Service) Complain(ctx context.Context, c wire.Complaint) error {
 
 // Judge approves a link, holds it or takes it down.
 func (s *Service) Judge(ctx context.Context, caller Caller, domain, code string, ruling admin.Ruling) (admin.Link, error) {
-	address, err := s.address(ctx, caller, domain, code)
+	_, address, err := s.find(ctx, caller, domain, code)
 	if err != nil {
 		return admin.Link{}, err
 	}
@@ -34,7 +34,8 @@ func (s *Service) Judge(ctx context.Context, caller Caller, domain, code string,
 	if !known {
 		return admin.Link{}, invalid("decision", "is %.40q, and must be approve, hold or takedown", ruling.Decision)
 	}
-	result, err := s.proposeAs(ctx, caller, state.Command{Judge: &state.Judge{Address: address, Review: review, Note: cleanLine(ruling.Note)}})
+	judge := state.Judge{Address: address, Review: review, Note: cleanLine(ruling.Note), Change: ruling.Change}
+	result, err := s.proposeAs(ctx, caller, state.Command{Judge: &judge})
 	if err != nil {
 		return admin.Link{}, err
 	}
@@ -49,14 +50,14 @@ func (s *Service) Reviews(ctx context.Context, caller Caller, paging admin.Pagin
 		return page, err
 	}
 	err = s.Read(ctx, func(r *state.Reader) error {
-		head, now, budget := s.Store.Head(), time.Now(), searchBudget
+		head, now, budget, weight := s.Store.Head(), time.Now(), searchBudget, 0
 		return r.Queue(from[0], func(l *state.Link, c state.Case) bool {
-			if budget--; budget < 0 || len(page.Items) == paging.Limit {
+			if budget--; budget < 0 || len(page.Items) == paging.Limit || weight > pageWeight {
 				page.NextCursor = cursor{l.ID}.text()
 				return false
 			}
 			if caller.key.Sees(l) {
-				page.Items = append(page.Items, presentCase(present(head, l, now), c))
+				page.Items, weight = append(page.Items, presentCase(present(head, l, now), c)), weight+l.Weight()
 			}
 			return true
 		})
@@ -66,6 +67,7 @@ func (s *Service) Reviews(ctx context.Context, caller Caller, paging admin.Pagin
 
 func presentCase(l admin.Link, c state.Case) admin.Review {
 	review := admin.Review{Link: l, Since: timeOf(c.Since), Reasons: c.Reasons, Reports: c.Count}
+	review.EditedSince = l.UpdatedAt != nil && l.UpdatedAt.After(review.Since)
 	for _, report := range c.Reports {
 		review.Latest = append(review.Latest, admin.Report{Time: timeOf(report.Time), Reason: report.Reason})
 	}

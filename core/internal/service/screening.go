@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,13 +32,18 @@ type finding struct {
 
 // screen checks the destinations of links against what only this node has: the
 // operator's file and the outside services. Apply checks the hosts that were
-// blocked through the API.
-func (s *Service) screen(ctx context.Context, links ...*state.Link) []finding {
+// blocked through the API. The services are not asked about the destinations of
+// known, which may be nil, or an edit that repeats one would undo its approval.
+func (s *Service) screen(ctx context.Context, known *state.Link, links ...*state.Link) []finding {
 	type source struct {
 		*finding
 		field string
 	}
 	findings := make([]finding, len(links))
+	asked := map[string]bool{}
+	for _, url := range cmp.Or(known, &state.Link{}).Destinations() {
+		asked[url] = true
+	}
 	var urls []string
 	var sources []source
 	for i, l := range links {
@@ -45,7 +51,9 @@ func (s *Service) screen(ctx context.Context, links ...*state.Link) []finding {
 			continue
 		}
 		for field, url := range l.Destinations() {
-			urls, sources = append(urls, url), append(sources, source{&findings[i], field})
+			if !asked[url] {
+				urls, sources = append(urls, url), append(sources, source{&findings[i], field})
+			}
 		}
 	}
 	for i, verdict := range s.Screen.Check(ctx, urls) {
@@ -63,7 +71,7 @@ func (s *Service) screen(ctx context.Context, links ...*state.Link) []finding {
 }
 
 func (s *Service) withoutAnswer(f *finding, field, host string, cause error) {
-	if s.silences.Allow("") {
+	if s.silences.Allow(strings.ReplaceAll(cause.Error(), host, "")) {
 		s.Log.Warn("an outside check gave no answer", "links are", s.Unchecked, "error", cause)
 	}
 	switch s.Unchecked {

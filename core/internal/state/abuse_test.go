@@ -49,15 +49,15 @@ func (f *fixture) expectFate(slug string, want link.Fate) {
 }
 
 func (f *fixture) queue() map[string]Case {
-	cases := map[string]Case{}
+	cases, reported := map[string]Case{}, 0
 	f.read(func(r *Reader) error {
 		return r.Queue(0, func(l *Link, c Case) bool {
-			cases[l.Alias] = c
+			cases[l.Alias], reported = c, reported+min(c.Count, 1)
 			return true
 		})
 	})
-	if len(cases) != f.Head().Cases {
-		f.t.Errorf("%d cases are counted as %d", len(cases), f.Head().Cases)
+	if reported != f.Head().Reported {
+		f.t.Errorf("%d reported links are counted as %d", reported, f.Head().Reported)
 	}
 	return cases
 }
@@ -108,7 +108,7 @@ func TestUnblockingLiftsOnlyItsOwnBlock(t *testing.T) {
 	}
 }
 
-func TestLateNewsChangesNothing(t *testing.T) {
+func TestLateNewsFreesNothing(t *testing.T) {
 	f := founded(t)
 	f.expect(nil, block("bad.example", false))
 	first := f.last.Task
@@ -118,9 +118,13 @@ func TestLateNewsChangesNothing(t *testing.T) {
 	}
 
 	seen := f.expect(nil, f.create("docs", bad))
-	f.expect(nil, edit("docs", Patch{URL: new(elsewhere)}))
-	f.expect(nil, Command{Recheck: &Recheck{Listings: []Listing{{ID: seen.ID, Change: seen.Change, Listed: true}}}})
-	f.expectFate("docs", link.Active)
+	f.expect(nil, edit("docs", Patch{Title: new("changed since")}))
+	for _, listed := range []bool{true, false} {
+		f.expect(nil, Command{Recheck: &Recheck{Listings: []Listing{{ID: seen.ID, Change: seen.Change, Listed: listed}}}})
+		f.expectFate("docs", link.Gone)
+	}
+	f.expect(ErrChanged, Command{Judge: &Judge{Address: at("docs"), Change: seen.Change}})
+	f.expect(nil, Command{Judge: &Judge{Address: at("docs"), Change: f.stored("docs").Change}})
 }
 
 func TestOnlyARulingEndsAHoldOrATakedown(t *testing.T) {
@@ -158,7 +162,7 @@ func TestReportsAreBounded(t *testing.T) {
 	f.expectFate("known", link.Active)
 
 	full := f.Head()
-	full.Cases = maxCases
+	full.Reported = maxCases
 	f.head.Set(full)
 	f.expect(ErrQueueFull, complain(fresh, ""))
 	f.expect(nil, complain(known, ""))

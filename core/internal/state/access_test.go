@@ -118,3 +118,18 @@ func TestAnonymousCreatesAreCountedByNetwork(t *testing.T) {
 	f.expect(ErrCreateLimit, by(Actor{Address: "2001:db8::ffff"}, f.create("", elsewhere)))
 	f.expect(nil, by(Actor{Address: "2001:db8:0:1::1"}, f.create("", elsewhere)))
 }
+
+func TestEditsHaveALimitOfTheirOwn(t *testing.T) {
+	f := founded(t)
+	key := f.addKey(APIKey{Name: "ci", Role: Admin, Limit: 1})
+	f.expect(nil, by(key, f.create("docs", elsewhere)))
+	for i := range editsPerLink {
+		f.expect(nil, by(key, edit("docs", Patch{CacheSeconds: new(i + 1)})))
+	}
+	f.expect(nil, by(key, edit("docs", Patch{CacheSeconds: new(editsPerLink)})))
+	f.expect(ErrEditLimit, by(key, edit("docs", Patch{Title: new("more")})))
+	f.expect(ErrManyAliases, by(key, edit("docs", f.aliases("a", "b"))))
+	if entries := len(f.history("docs")); entries != 1+editsPerLink {
+		t.Errorf("the link has %d entries", entries)
+	}
+}

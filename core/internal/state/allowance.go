@@ -12,9 +12,11 @@ import (
 const (
 	minute = int64(time.Minute / time.Millisecond)
 	hour   = 60 * minute
+
+	editsPerLink = 10
 )
 
-// allowance is how many more links a key, or an anonymous address, may make. It
+// allowance is how many more links, or edits, a key or an anonymous address may make. It
 // is kept in the state so that it holds across core nodes. A nil allowance has
 // no limit.
 //
@@ -23,6 +25,7 @@ const (
 type allowance struct {
 	key     []byte
 	limit   int
+	refusal Refusal
 	now     int64
 	earlier []int // the counts of the minutes of the hour before that are in the window
 	current []int // the counts of this hour's minutes, which is the stored row
@@ -38,8 +41,20 @@ func (r rows) allowance(actor *Actor, key APIKey, now int64) (*allowance, error)
 		address, _ := netip.ParseAddr(actor.Address) // those without one share an allowance
 		who = proxy.Network(address).String()
 	}
+	return r.readAllowance(who, key.Limit, ErrCreateLimit, now)
+}
+
+// editAllowance bounds how fast a key that has a limit can fill the audit trail.
+func (r rows) editAllowance(key APIKey, now int64) (*allowance, error) {
+	if key.Limit == 0 {
+		return nil, nil
+	}
+	return r.readAllowance("e"+strconv.FormatUint(key.ID, 10), editsPerLink*key.Limit, ErrEditLimit, now)
+}
+
+func (r rows) readAllowance(who string, limit int, refusal Refusal, now int64) (*allowance, error) {
 	now = max(now, hour)
-	a := &allowance{key: countKey(now/hour, who), limit: key.Limit, now: now}
+	a := &allowance{key: countKey(now/hour, who), limit: limit, refusal: refusal, now: now}
 	if _, err := r.get(countKey(now/hour-1, who), &a.earlier); err != nil {
 		return nil, err
 	}
@@ -56,10 +71,13 @@ func extend(counts []int, length int) []int {
 
 func (a *allowance) minute() int { return int(a.now % hour / minute) }
 
-// check refuses n more links unless they fit, and says when they will.
+// check refuses n more unless they fit, and says when they will.
 func (a *allowance) check(n int) error {
 	if a == nil || n == 0 {
 		return nil
+	}
+	if n > a.limit {
+		return ErrManyAliases.of("aliases", "")
 	}
 	window, excess := slices.Concat(a.earlier, a.current), n-a.limit
 	for _, count := range window {
@@ -75,7 +93,7 @@ func (a *allowance) check(n int) error {
 			break
 		}
 	}
-	return &Refused{Reason: ErrCreateLimit, Limit: a.limit, Wait: wait}
+	return &Refused{Reason: a.refusal, Limit: a.limit, Wait: wait}
 }
 
 func (a *allowance) spend(n int) {

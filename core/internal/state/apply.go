@@ -24,6 +24,7 @@ type txn struct {
 	now   int64
 	actor *Actor
 	key   APIKey
+	steps int // taken along chains
 
 	// sync is set by a change to who may connect. A node that restarts without a
 	// quorum cannot replay its log, and must still know that.
@@ -72,7 +73,7 @@ func (t *txn) run(entry []byte) ([]byte, error) {
 	}
 	var result Result
 	// The proposer may not yet have heard that the key was revoked.
-	t.now, t.actor = c.Time, c.By
+	t.now, t.actor, t.steps = c.Time, c.By, 0
 	if t.key, err = t.head.Key(c.By, c.Time); err == nil {
 		result, err = t.dispatch(&c)
 	}

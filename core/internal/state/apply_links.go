@@ -92,48 +92,55 @@ func (t *txn) edit(c *Edit) (Result, error) {
 	}
 	l := *old
 	c.Patch.ApplyTo(&l)
-	allowance, err := t.checkEdit(old, &l, c.Patch)
+	claimed, err := t.checkEdit(old, &l, c.Patch)
 	if err != nil {
+		return Result{}, err
+	}
+	if same, err := t.codec.same(old, &l); same || err != nil {
+		return Result{Outcomes: []Outcome{{Link: old}}}, err
+	}
+	if err := t.chargeEdit(claimed); err != nil {
 		return Result{}, err
 	}
 
 	l.EditedAt = t.now
-	if c.Patch.reroutes() {
-		if l.Blocked, err = t.blocked(t.head.meta, &l); err != nil {
+	if c.Patch.Reroutes() {
+		if _, err = t.reblock(&l); err != nil {
 			return Result{}, err
 		}
 	}
-	if err := cmp.Or(t.saveAllowance(allowance), t.hold(&l, c.Suspicions)); err != nil {
+	if err := t.hold(&l, c.Suspicions); err != nil {
 		return Result{}, err
 	}
 	return Result{Outcomes: []Outcome{{Link: &l}}}, t.revise("link.edit", strings.Join(c.Suspicions, "; "), old, &l)
 }
 
-// checkEdit returns the key's allowance less the link's new aliases. They count
-// as links do, since each takes a slug for good.
-func (t *txn) checkEdit(old, l *Link, p Patch) (*allowance, error) {
+// checkEdit returns how many aliases the edit gives the link.
+func (t *txn) checkEdit(old, l *Link, p Patch) (claimed int, err error) {
 	if err := l.checkSchedule(); err != nil {
-		return nil, err
+		return 0, err
 	}
-	claimed, err := t.claimAliases(l, old.Aliases)
-	if err != nil {
-		return nil, err
+	if claimed, err = t.claimAliases(l, old.Aliases); err != nil {
+		return 0, err
 	}
 	// A blocked link can still be retitled, or mended one destination at a time.
-	if err := t.checkBlocks(t.head.meta, p.Fields()); err != nil {
-		return nil, err
+	if err = t.checkBlocks(t.head.meta, p.Fields()); err == nil && (p.Reroutes() || p.Aliases != nil) {
+		err = t.checkChains(l)
 	}
-	if p.reroutes() || p.Aliases != nil {
-		if err := t.checkChains(l); err != nil {
-			return nil, err
-		}
+	return claimed, err
+}
+
+// chargeEdit refuses an edit or counts it. New aliases count as links do, since each
+// takes a slug for good.
+func (t *txn) chargeEdit(aliases int) error {
+	links, linksErr := t.allowance(t.actor, t.key, t.now)
+	edits, editsErr := t.editAllowance(t.key, t.now)
+	if err := cmp.Or(linksErr, editsErr, links.check(aliases), edits.check(1)); err != nil {
+		return err
 	}
-	allowance, err := t.allowance(t.actor, t.key, t.now)
-	if err == nil {
-		err = allowance.check(claimed)
-	}
-	allowance.spend(claimed)
-	return allowance, err
+	links.spend(aliases)
+	edits.spend(1)
+	return cmp.Or(t.saveAllowance(links), t.saveAllowance(edits))
 }
 
 func (t *txn) delete(c *Delete) (Result, error) {

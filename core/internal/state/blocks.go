@@ -37,7 +37,7 @@ type Recheck struct {
 type Listing struct {
 	_      struct{} `cbor:",toarray"`
 	ID     uint64
-	Change uint64 // the link's at the time; a link that has changed since is left alone
+	Change uint64 // the link's at the time; one that has changed since can be stopped, but not freed
 	Listed bool
 }
 
@@ -96,22 +96,33 @@ func (r rows) checkBlock(field, url string) error {
 // BlockedHost returns the refusal of a field that leads to a blocked host.
 func BlockedHost(field, host string) error { return ErrBlocked.of(field, host) }
 
-func (r rows) blocked(m meta, l *Link) (bool, error) {
+// blockOf returns the blocked host that a link leads to, or "".
+func (r rows) blockOf(m meta, l *Link) (host string, err error) {
 	refused, err := sortOut(r.checkBlocks(m, l))
-	return refused != nil, err
+	if refused != nil {
+		host = refused.Value
+	}
+	return host, err
 }
 
-// OutOfStep looks at some of the links to a host, after a cursor, and returns those
-// that a Recheck would block or unblock. The cursor to go on from is nil at the end.
-func (r *Reader) OutOfStep(ctx context.Context, host string, from index.Cursor, limit int) (next *index.Cursor, ids []uint64, err error) {
+func (t *txn) reblock(l *Link) (host string, err error) {
+	host, err = t.blockOf(t.head.meta, l)
+	l.Blocked = host != ""
+	return host, err
+}
+
+// OutOfStep looks at the links to a host, after a cursor, and returns up to a weight
+// of those that a Recheck would block or unblock. The cursor to go on from is nil at the end.
+func (r *Reader) OutOfStep(ctx context.Context, host string, from index.Cursor, weight int) (next *index.Cursor, ids []uint64, err error) {
+	const looks = 100_000
 	var failure error
-	next, err = r.Search(ctx, Filter{Host: host}, from, 100*limit, func(l *Link) bool {
-		var blocked bool
-		if blocked, failure = r.blocked(r.meta, l); failure != nil || len(ids) == limit {
+	next, err = r.Search(ctx, Filter{Host: host}, from, looks, func(l *Link) bool {
+		var blocked string
+		if blocked, failure = r.blockOf(r.meta, l); failure != nil || weight <= 0 {
 			return false
 		}
-		if blocked != l.Blocked {
-			ids = append(ids, l.ID)
+		if (blocked != "") != l.Blocked {
+			ids, weight = append(ids, l.ID), weight-l.Weight()
 		}
 		return true
 	})
@@ -121,20 +132,16 @@ func (r *Reader) OutOfStep(ctx context.Context, host string, from index.Cursor, 
 func (t *txn) recheck(c *Recheck) (Result, error) {
 	var result Result
 	for _, id := range c.Links {
-		err := t.reflag(id, &result, func(l *Link) (err error) {
-			l.Blocked, err = t.blocked(t.head.meta, l)
-			return err
-		})
-		if err != nil {
+		if err := t.reflag(id, &result, t.reblock); err != nil {
 			return Result{}, err
 		}
 	}
 	for _, listing := range c.Listings {
-		err := t.reflag(listing.ID, &result, func(l *Link) error {
-			if l.Change == listing.Change {
+		err := t.reflag(listing.ID, &result, func(l *Link) (string, error) {
+			if listing.Listed || l.Change == listing.Change {
 				l.Listed = listing.Listed
 			}
-			return nil
+			return "the blocklist file", nil
 		})
 		if err != nil {
 			return Result{}, err
@@ -151,21 +158,23 @@ func (t *txn) recheck(c *Recheck) (Result, error) {
 }
 
 // reflag saves and counts a link if set changes whether it is blocked or listed.
-func (t *txn) reflag(id uint64, result *Result, set func(*Link) error) error {
+func (t *txn) reflag(id uint64, result *Result, set func(*Link) (cause string, err error)) error {
 	old, err := t.link(id)
 	if !old.counted() {
 		return err
 	}
 	l := *old
-	if err := set(&l); err != nil || l.Blocked == old.Blocked && l.Listed == old.Listed {
+	cause, err := set(&l)
+	if err != nil || l.Blocked == old.Blocked && l.Listed == old.Listed {
 		return err
 	}
-	result.Links++
 	action := "link.unblock"
-	if l.Blocked || l.Listed {
+	if l.Blocked && !old.Blocked || l.Listed && !old.Listed {
 		action = "link.block"
 	}
-	return t.revise(action, "", old, &l)
+	err = t.revise(action, cause, old, &l)
+	result.Links, result.Change = result.Links+1, l.Change
+	return err
 }
 
 // Tasks returns some of the tasks that are not done.
@@ -178,17 +187,17 @@ func (r *Reader) BlocksFrom(host string, limit int) ([]Block, error) {
 	return collect[Block](r.rows, between(blockKey(host), after([]byte{tableBlock})), limit)
 }
 
-// Links shows visit the links in the order of their IDs, from an ID on, looking at
-// limit rows at most. It returns the ID to go on from, or 0 at the end.
-func (r *Reader) Links(from uint64, limit int, visit func(*Link)) (next uint64, err error) {
+// Links shows visit the links in the order of their IDs, from an ID on, until they
+// have a weight. It returns the ID to go on from, or 0 at the end.
+func (r *Reader) Links(from uint64, weight int, visit func(*Link)) (next uint64, err error) {
 	err = r.scan(between(linkKey(from), after([]byte{tableLink})), func(key, value []byte) error {
-		if limit--; limit < 0 {
+		if weight <= 0 {
 			next = lastNumber(key)
 			return errStop
 		}
 		var l Link
 		err := r.codec.decode(value, &l)
-		if err == nil && l.counted() {
+		if weight -= l.Weight(); err == nil && l.counted() {
 			visit(&l)
 		}
 		return err

@@ -17,8 +17,11 @@ const (
 	// maxChain is the most of our own links in a row that a destination may lead
 	// through. Browsers give up after twenty redirects.
 	maxChain = 16
-	// maxHops bounds the work of one check, since rules make chains branch.
-	maxHops = 256
+	// Rules make chains branch, and a check holds up every other command. A step is a
+	// lookup, or the reading of stepBytes of a URL.
+	linkSteps    = 2 << 10
+	commandSteps = 16 << 10
+	stepBytes    = 128
 )
 
 // chain follows destinations through our own links and domains, as visits would
@@ -27,12 +30,18 @@ type chain struct {
 	rows
 	head    Head
 	pending *Link // the link as it is about to be saved, or nil
-	hops    int
+	steps   int
 }
 
 func (t *txn) checkChains(pending *Link) error {
 	c := chain{rows: t.rows, head: t.head, pending: pending}
+	defer func() { t.steps += c.steps }()
 	for field, url := range pending.Destinations() {
+		if t.steps > commandSteps {
+			if _, ours := t.head.ownHost(url); ours {
+				return ErrManyChains.of(field, "")
+			}
+		}
 		if err := c.check(field, url); err != nil {
 			return err
 		}
@@ -49,6 +58,11 @@ func (c *chain) check(field, url string) error {
 }
 
 func (c *chain) follow(url string, depth int) error {
+	if _, ours := c.head.ownHost(url); ours || depth > 0 {
+		if c.steps += 1 + len(url)/stepBytes; c.steps > linkSteps {
+			return ErrLoop
+		}
+	}
 	address, ours := c.head.ownAddress(url)
 	if !ours {
 		return nil
@@ -57,7 +71,7 @@ func (c *chain) follow(url string, depth int) error {
 	if err != nil || len(next) == 0 {
 		return err
 	}
-	if c.hops++; depth == maxChain || c.hops > maxHops {
+	if depth == maxChain {
 		return ErrLoop
 	}
 	for _, url := range next {
@@ -99,6 +113,15 @@ func (c *chain) missesLoop(domain link.Domain) bool {
 	return true
 }
 
+// Meant returns the link that a visitor to an address would meet, or nil.
+func (r *Reader) Meant(address Address) (*Link, error) {
+	l, _, err := (&chain{rows: r.rows, head: Head{meta: r.meta}}).visit(address)
+	if !l.counted() {
+		return nil, err
+	}
+	return l, err
+}
+
 // visit returns the link or tombstone that a visitor to an address would meet, or nil.
 func (c *chain) visit(address Address) (l *Link, preview bool, err error) {
 	if l, err := c.exact(address); l != nil || err != nil {
@@ -117,6 +140,7 @@ func (c *chain) visit(address Address) (l *Link, preview bool, err error) {
 }
 
 func (c *chain) exact(address Address) (*Link, error) {
+	c.steps++
 	p := c.pending
 	if slices.Contains(p.aliases(), address) || p != nil && address == (Address{p.Domain, p.Slug(c.head.CodeKey)}) {
 		return p, nil
@@ -143,6 +167,7 @@ func (l *Link) aliases() (addresses []Address) {
 }
 
 func (c *chain) anyCase(address Address) (*Link, error) {
+	c.steps++
 	prefix := foldedKey(address.Domain, []byte(address.Slug))
 	var spellings []string
 	for _, own := range c.pending.aliases() {
@@ -165,14 +190,17 @@ func (c *chain) anyCase(address Address) (*Link, error) {
 	return c.exact(Address{address.Domain, spellings[0]})
 }
 
+func (h Head) ownHost(longURL string) (domain uint32, ours bool) {
+	if host, ok := destination.Host(longURL); ok {
+		return h.Hosts.Resolve([]byte(host))
+	}
+	return 0, false
+}
+
 // ownAddress returns the address that a destination names, if it is one of ours.
 // The root of a domain has the empty slug.
 func (h Head) ownAddress(longURL string) (Address, bool) {
-	host, ok := destination.Host(longURL)
-	if !ok {
-		return Address{}, false
-	}
-	domain, ok := h.Hosts.Resolve([]byte(host))
+	domain, ok := h.ownHost(longURL)
 	if !ok {
 		return Address{}, false
 	}

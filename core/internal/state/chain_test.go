@@ -3,6 +3,8 @@ package state
 import (
 	"fmt"
 	"testing"
+
+	"atajo/internal/routing"
 )
 
 func TestLoops(t *testing.T) {
@@ -93,4 +95,27 @@ func TestAnAliasMayNotCloseALoop(t *testing.T) {
 	f := founded(t)
 	f.expect(nil, f.create("docs", home+"help"))
 	f.expect(ErrLoop, edit("docs", f.aliases("help")))
+}
+
+func TestTheWorkOfFollowingChainsIsBounded(t *testing.T) {
+	f := founded(t)
+	fan := func(alias, to string) Command {
+		c := f.create(alias, elsewhere)
+		for i := range 30 {
+			c.Create.Items[0].Link.Rules = append(c.Create.Items[0].Link.Rules, routing.Rule{URL: fmt.Sprint(home, to, "?", i)})
+		}
+		return c
+	}
+	f.expect(nil, fan("wide", "missing"))
+	f.expect(ErrLoop, fan("wider", "wide"))
+
+	var batch Create
+	for i := range 500 {
+		batch.Items = append(batch.Items, f.create("", []string{home + "wide", elsewhere}[i%2]).Create.Items[0])
+	}
+	f.expect(nil, Command{Create: &batch})
+	if own, other := f.last.Outcomes[498], f.last.Outcomes[499]; own.Refused == nil || own.Refused.Reason != ErrManyChains || other.Link == nil {
+		t.Errorf("the batch ends with %+v and %+v", own, other)
+	}
+	f.expect(nil, f.create("", home+"wide"))
 }

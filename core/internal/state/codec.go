@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -29,6 +30,13 @@ func newCodec() codec {
 }
 
 func (codec) encode(v any) ([]byte, error) { return cbor.Marshal(v) }
+
+// same reports whether two rows would be stored alike.
+func (c codec) same(a, b any) (bool, error) {
+	first, firstErr := c.encode(a)
+	second, secondErr := c.encode(b)
+	return bytes.Equal(first, second), errors.Join(firstErr, secondErr)
+}
 
 func (c codec) decode(b []byte, v any) error {
 	err := c.decoder.Unmarshal(b, v)

@@ -97,6 +97,7 @@ type Result struct {
 	Key      *APIKey     `cbor:"6,keyasint,omitzero"`
 	Task     *Task       `cbor:"7,keyasint,omitzero"`
 	Links    int         `cbor:"8,keyasint,omitzero"` // that a Recheck changed
+	Change   uint64      `cbor:"9,keyasint,omitzero"` // the last of those changes
 }
 
 // Outcome is a link as a command left it, or why it was refused.

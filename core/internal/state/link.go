@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"encoding/json"
 	"iter"
 
@@ -94,6 +95,16 @@ func (l *Link) Destinations() iter.Seq2[string, string] {
 	}
 }
 
+// Weight is about how many bytes the link takes. Whatever handles many links at
+// once is bounded by it, since one can take as much as a thousand others.
+func (l *Link) Weight() int {
+	weight := 256
+	for _, url := range l.Destinations() {
+		weight += len(url)
+	}
+	return weight
+}
+
 // Record returns what an edge gets to know of the link.
 func (l *Link) Record() link.Record {
 	r := link.Record{
@@ -102,7 +113,11 @@ func (l *Link) Record() link.Record {
 		StartsAt: l.StartsAt, ExpiresAt: l.ExpiresAt, ExpiredURL: []byte(l.ExpiredURL), Password: []byte(l.Password), Review: l.Review,
 	}
 	if len(l.Rules)+len(l.Split) > 0 {
-		r.Routing, _ = json.Marshal(l.Routing()) // it holds only strings and numbers
+		var text bytes.Buffer
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false)    // or each & of a URL would take six bytes
+		_ = encoder.Encode(l.Routing()) // it holds only strings and numbers
+		r.Routing = bytes.TrimSpace(text.Bytes())
 	}
 	if l.Blocked || l.Listed {
 		r.Review = link.TakenDown
@@ -161,7 +176,8 @@ func (p Patch) Fields() *Link {
 	return &l
 }
 
-func (p Patch) reroutes() bool {
+// Reroutes reports whether the patch sets a destination.
+func (p Patch) Reroutes() bool {
 	return p.URL != nil || p.ExpiredURL != nil || p.Rules != nil || p.Split != nil
 }
 

@@ -79,7 +79,6 @@ func TestPatchSetsZeroValuesAndLeavesTheRest(t *testing.T) {
 		Owner: new("team"), StartsAt: new(int64(1)), ExpiredURL: new(elsewhere), CacheSeconds: new(9), VisitorWins: new(true), Password: new("hash"),
 		Rules: &[]routing.Rule{{URL: elsewhere}}, Split: &[]routing.Variant{{URL: elsewhere}},
 	}))
-	full.Change++
 	if f.expect(nil, edit("docs", Patch{})); !reflect.DeepEqual(*f.stored("docs"), full) {
 		t.Errorf("an empty patch left %+v, want %+v", f.stored("docs"), full)
 	}
@@ -89,7 +88,7 @@ func TestPatchSetsZeroValuesAndLeavesTheRest(t *testing.T) {
 		Rules: &[]routing.Rule{}, Split: &[]routing.Variant{},
 	}))
 	want.EditedAt = f.now.UnixMilli()
-	if want.Change += 3; !reflect.DeepEqual(*f.stored("docs"), want) {
+	if want.Change += 2; !reflect.DeepEqual(*f.stored("docs"), want) {
 		t.Errorf("a patch of zeros left %+v, want %+v", f.stored("docs"), want)
 	}
 }

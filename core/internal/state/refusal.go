@@ -40,6 +40,10 @@ const (
 	ErrQueueFull       Refusal = 27
 	ErrMissLoop        Refusal = 28
 	ErrTooMuchBranding Refusal = 29
+	ErrManyChains      Refusal = 30
+	ErrEditLimit       Refusal = 31
+	ErrChanged         Refusal = 32
+	ErrManyAliases     Refusal = 33
 )
 
 func (r Refusal) Error() string {
@@ -53,7 +57,7 @@ func (r Refusal) Error() string {
 	case ErrIDUnusable:
 		return "the generated code is taken"
 	case ErrLoop:
-		return fmt.Sprintf("leads through short links of this service in a loop, or through more than %d in a row", maxChain)
+		return fmt.Sprintf("leads through short links of this service in a loop, through more than %d in a row, or through too many in all", maxChain)
 	case ErrRequestChanged:
 		return "was already used with another body"
 	case ErrExists:
@@ -88,16 +92,24 @@ func (r Refusal) Error() string {
 		return "is not one of this key's domains"
 	case ErrCreateLimit:
 		return "over the limit of new links"
+	case ErrEditLimit:
+		return "over the limit of edits"
+	case ErrManyAliases:
+		return "are more than the key may make in an hour"
+	case ErrManyChains:
+		return "leads to a short link of this service, as too many others of this request do; send fewer at once"
+	case ErrChanged:
+		return "is not the link's latest; look at the link again"
 	case ErrNeverActive:
 		return "is not before the expiry, so the link would never answer"
 	case ErrBlocked:
 		return "is a blocked host"
 	case ErrNotBlocked:
-		return "was not blocked through the API"
+		return "was not blocked through the API; if it is in the file of --blocklist, remove it there"
 	case ErrTooManyBlocks:
 		return fmt.Sprintf("is one more than the limit of %d blocked hosts; put long lists in the file of --blocklist", maxBlocks)
 	case ErrQueueFull:
-		return fmt.Sprintf("%d links already wait for review", maxCases)
+		return fmt.Sprintf("%d reported links already wait for review", maxCases)
 	case ErrTooMuchBranding:
 		return fmt.Sprintf("would take the settings of all domains over the limit of %d MiB", maxBranding>>20)
 	case ErrMissLoop:
@@ -111,7 +123,7 @@ type Refused struct {
 	Reason Refusal `cbor:"1,keyasint"`
 	Field  string  `cbor:"2,keyasint,omitzero"` // of the API's request, if one is the cause
 	Value  string  `cbor:"3,keyasint,omitzero"` // the alias, host or name that the reason is about
-	Limit  int     `cbor:"4,keyasint,omitzero"` // of ErrCreateLimit
+	Limit  int     `cbor:"4,keyasint,omitzero"` // in an hour
 	Wait   int64   `cbor:"5,keyasint,omitzero"` // milliseconds until a repeat can succeed
 }
 

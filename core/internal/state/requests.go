@@ -31,8 +31,8 @@ func (t *txn) recall(request *Request) (*memory, error) {
 	return m, nil
 }
 
-// once returns an item's remembered outcome, or else runs it. Only links are
-// remembered: a refusal changed nothing, so the item may as well be tried again.
+// once returns an item's remembered outcome, or else runs it. Only new links are
+// remembered: any other outcome changed nothing, so the item may as well be tried again.
 func (m *memory) once(item int, run func() (Outcome, error)) (Outcome, error) {
 	if m == nil {
 		return run()
@@ -43,7 +43,7 @@ func (m *memory) once(item int, run func() (Outcome, error)) (Outcome, error) {
 		return outcome, err
 	}
 	outcome, err := run()
-	if err != nil || outcome.Link == nil {
+	if err != nil || outcome.Link == nil || outcome.Reused {
 		return outcome, err
 	}
 	if err := m.t.put(requestKey(m.id), m.row); err != nil {

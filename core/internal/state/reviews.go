@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// maxCases bounds what visitors can add to the queue. A held link always gets a case.
+	// maxCases bounds the cases that have reports. A held link always gets a case.
 	maxCases   = 10_000
 	maxReports = 10 // kept of each case
 	maxReasons = 10
@@ -39,6 +39,7 @@ type Judge struct {
 	Address Address     `cbor:"1,keyasint"`
 	Review  link.Review `cbor:"2,keyasint,omitzero"`
 	Note    string      `cbor:"3,keyasint,omitzero"`
+	Change  uint64      `cbor:"4,keyasint,omitzero"` // if not 0, the link's when the admin looked at it
 }
 
 func (t *txn) complain(c *Complain) error {
@@ -47,22 +48,27 @@ func (t *txn) complain(c *Complain) error {
 	} else if !l.counted() || l.Review == link.TakenDown {
 		return ErrNotFound
 	}
-	k, found, err := t.caseOf(c.Link)
+	k, err := t.caseOf(c.Link)
 	if err != nil {
 		return err
 	}
-	if !found && t.head.Cases >= maxCases {
-		return ErrQueueFull
+	if k.Count++; k.Count == 1 {
+		if t.head.Reported >= maxCases {
+			return ErrQueueFull
+		}
+		t.head.Reported++
 	}
-	k.Count++
 	k.Reports = latest(append(k.Reports, Report{t.now, c.Reason}), maxReports)
-	return t.saveCase(c.Link, k, found)
+	return t.put(caseKey(c.Link), k)
 }
 
 func (t *txn) judge(c *Judge) (Result, error) {
 	old, err := t.own(c.Address)
 	if err != nil {
 		return Result{}, err
+	}
+	if c.Change != 0 && c.Change != old.Change {
+		return Result{}, ErrChanged.of("change", "")
 	}
 	l := *old
 	action := "link.approve"
@@ -90,7 +96,7 @@ func (t *txn) hold(l *Link, reasons []string) error {
 }
 
 func (t *txn) openCase(id uint64, reasons []string) error {
-	k, found, err := t.caseOf(id)
+	k, err := t.caseOf(id)
 	if err != nil {
 		return err
 	}
@@ -99,29 +105,26 @@ func (t *txn) openCase(id uint64, reasons []string) error {
 			k.Reasons = latest(append(k.Reasons, reason), maxReasons)
 		}
 	}
-	return t.saveCase(id, k, found)
+	return t.put(caseKey(id), k)
 }
 
 func latest[T any](all []T, n int) []T { return all[max(len(all)-n, 0):] }
 
-func (t *txn) caseOf(id uint64) (k Case, found bool, err error) {
-	found, err = t.get(caseKey(id), &k)
-	return k, found, err
-}
-
-func (t *txn) saveCase(id uint64, k Case, found bool) error {
-	if !found {
-		k.Since = t.now
-		t.head.Cases++
-	}
-	return t.put(caseKey(id), k)
+// caseOf returns a link's case, or a new one.
+func (t *txn) caseOf(id uint64) (Case, error) {
+	k := Case{Since: t.now}
+	_, err := t.get(caseKey(id), &k)
+	return k, err
 }
 
 func (t *txn) closeCase(id uint64) error {
-	if _, found, err := t.caseOf(id); !found {
+	var k Case
+	if found, err := t.get(caseKey(id), &k); !found {
 		return err
 	}
-	t.head.Cases--
+	if k.Count > 0 {
+		t.head.Reported--
+	}
 	return t.batch.Delete(caseKey(id), nil)
 }
 

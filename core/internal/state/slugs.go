@@ -43,6 +43,15 @@ func taken(holder *Link) Refusal {
 // claimAliases checks that a link can have its further aliases, and returns how
 // many are new. One that it has, or once had, gets its old ID back.
 func (t *txn) claimAliases(l *Link, had []Alias) (claimed int, err error) {
+	// A key may keep an alias on a domain that it does not reach, but not add or drop one.
+	for _, alias := range slices.Concat(l.Aliases, had) {
+		at := func(other Alias) bool { return other.Address == alias.Address }
+		if !slices.ContainsFunc(l.Aliases, at) || !slices.ContainsFunc(had, at) {
+			if err := t.head.CheckReach(t.key, "aliases", alias.Address.Domain); err != nil {
+				return 0, err
+			}
+		}
+	}
 	l.Aliases = slices.Clone(l.Aliases)
 	for i := range l.Aliases {
 		alias := &l.Aliases[i]
@@ -63,14 +72,6 @@ func (t *txn) claimAliases(l *Link, had []Alias) (claimed int, err error) {
 		}
 		if err != nil {
 			return 0, err
-		}
-	}
-	// A key may keep an alias on a domain that it does not reach, but not add or drop one.
-	for _, alias := range slices.Concat(l.Aliases, had) {
-		if !slices.Contains(l.Aliases, alias) || !slices.Contains(had, alias) {
-			if err := t.head.CheckReach(t.key, "aliases", alias.Address.Domain); err != nil {
-				return 0, err
-			}
 		}
 	}
 	return claimed, nil

@@ -96,6 +96,8 @@ func TestAnAliasOnAnotherDomainNeedsAKeyThatReachesIt(t *testing.T) {
 	f.expect(nil, edit("docs", there))
 	f.expect(nil, by(key, edit("docs", there)))
 	f.expect(ErrOutOfReach, by(key, edit("docs", f.aliases())))
+	f.expect(nil, f.create("other", elsewhere))
+	f.expect(ErrOutOfReach, by(key, edit("other", there))) // and not that it is taken
 }
 
 func TestReuseFindsOnlyALinkThatAnswersAlike(t *testing.T) {

@@ -75,7 +75,7 @@ type meta struct {
 	LastKey   uint64 `cbor:"12,keyasint,omitzero"`
 	LastEntry uint64 `cbor:"13,keyasint,omitzero"`
 	Blocks    int    `cbor:"14,keyasint,omitzero"`
-	Cases     int    `cbor:"15,keyasint,omitzero"`
+	Reported  int    `cbor:"15,keyasint,omitzero"` // cases that have reports
 }
 
 // Initialised reports whether the cluster has its identity yet.

@@ -4,13 +4,17 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
+
+	"atajo/internal/link"
 )
 
 // conduct is the same for links that have one owner and answer every visitor
 // alike: twins. Titles, tags and slugs are no part of it.
 func (l *Link) conduct() []byte {
 	record := l.Record()
-	record.Alias, record.NoCode = nil, false
+	if record.Alias, record.NoCode = nil, false; record.Review == link.Held {
+		record.Review = 0 // a new link would only join it in the queue
+	}
 	b := binary.AppendUvarint(make([]byte, 0, 32+len(l.Owner)+len(l.URL)), uint64(len(l.Owner)))
 	return record.Append(append(b, l.Owner...))
 }

@@ -58,7 +58,7 @@ func load(dir string) (*Set, error) {
 			if err := s.replace(filepath.Join(dir, name)); err != nil {
 				return nil, err
 			}
-		case name[0] != '.' && strings.HasPrefix(strings.ToLower(filepath.Ext(name)), ".htm"):
+		case name[0] != '.' && slices.Contains([]string{".html", ".htm"}, strings.ToLower(filepath.Ext(name))):
 			return nil, fmt.Errorf("%s is not the name of a page; use %s", name, strings.Join(known, ", "))
 		}
 	}

@@ -2,10 +2,14 @@ package visit
 
 import (
 	"net/http"
+	"net/netip"
 	"net/url"
+	"time"
 
+	"atajo/edge/internal/limit"
 	"atajo/edge/internal/page"
 	"atajo/internal/link"
+	"atajo/internal/proxy"
 	"atajo/internal/qr"
 )
 
@@ -13,8 +17,25 @@ const (
 	qrPath   = "/.qr/"
 	qrPixels = 512
 	// qrPerEdge, in a minute, keeps drawing to a few hundredths of a processor.
-	qrPerEdge = 600
+	qrPerEdge    = 600
+	qrPerAddress = 60
 )
+
+type drawingLimits struct {
+	addresses *limit.Table[netip.Prefix]
+	all       *limit.Table[struct{}]
+}
+
+func newDrawingLimits() drawingLimits {
+	return drawingLimits{limit.New[netip.Prefix](qrPerAddress, time.Minute, 4*qrPerEdge), limit.New[struct{}](qrPerEdge, time.Minute, 1)}
+}
+
+func (l drawingLimits) take(from netip.Prefix, now time.Time) time.Duration {
+	if wait := l.addresses.Take(from, now); wait > 0 {
+		return wait
+	}
+	return l.all.Take(struct{}{}, now)
+}
 
 // drawQR answers with the QR code of an active link. It holds the short URL, and so
 // nothing that the visitor did not know.
@@ -28,7 +49,7 @@ func (d *Decider) drawQR(v *Visit, path []byte) {
 		d.show(v, http.StatusNotFound, page.NotFound)
 		return
 	}
-	if wait := d.drawings.Take(struct{}{}, v.Time); wait > 0 {
+	if wait := d.drawings.take(proxy.Network(v.Address), v.Time); wait > 0 {
 		d.show(v, http.StatusTooManyRequests, page.Limited)
 		v.Answer.retryAfter(wait)
 		return

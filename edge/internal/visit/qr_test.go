@@ -2,8 +2,10 @@ package visit
 
 import (
 	"bytes"
+	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	"atajo/edge/internal/view/viewtest"
 	"atajo/internal/link"
@@ -23,9 +25,10 @@ func TestOnlyAnActiveLinkHasAQRCode(t *testing.T) {
 
 func TestDrawingIsLimited(t *testing.T) {
 	d := NewDecider(withAliases(t, map[string]link.Record{"on": {}}), Config{})
-	for i := range qrPerEdge + 1 {
-		if a := decide(d, viewtest.Host, qrPath+"on?format=svg"); (a.Status == http.StatusTooManyRequests) != (i == qrPerEdge) {
-			t.Fatalf("request %d got %d", i, a.Status)
-		}
+	r := Request{Host: []byte(viewtest.Host), Path: []byte(qrPath + "on"), Query: []byte("format=svg"), Time: time.Unix(6000, 0)}
+	for i := range qrPerEdge / qrPerAddress {
+		tries(t, d, r.from(fmt.Sprint("203.0.113.", i)), qrPerAddress, http.StatusOK)
+		tries(t, d, r.from(fmt.Sprint("203.0.113.", i)), 1, http.StatusTooManyRequests)
 	}
+	tries(t, d, r.from("198.51.100.1"), 1, http.StatusTooManyRequests)
 }

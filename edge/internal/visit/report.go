@@ -84,7 +84,11 @@ func (d *Decider) complain(v *Visit, named, reason string) *refusal {
 		d.reports.addresses.Refund(from)
 		return &refusal{http.StatusTooManyRequests, "This server has had as many reports as it takes in a minute. Try again shortly.", wait}
 	}
-	switch err := d.cfg.Complain(wire.Complaint{Link: id, Reason: reason}); {
+	err := d.cfg.Complain(wire.Complaint{Link: id, Reason: reason})
+	if err != nil {
+		d.reports.addresses.Refund(from)
+	}
+	switch {
 	case errors.Is(err, wire.ErrFull):
 		return &refusal{http.StatusServiceUnavailable, "The queue for review is full, so your report was not taken. Try again later.", time.Hour}
 	case err != nil:

@@ -51,7 +51,7 @@ type Decider struct {
 	routings routings
 	guard    *guard
 	reports  reportLimits
-	drawings *limit.Table[struct{}]
+	drawings drawingLimits
 
 	lastHostWarning atomic.Int64 // Unix seconds
 	draining        atomic.Bool
@@ -65,8 +65,7 @@ func NewDecider(links Links, cfg Config) *Decider {
 		builtin := page.Builtin()
 		cfg.Pages = func() *page.Set { return builtin }
 	}
-	d := &Decider{cfg: cfg, links: links, guard: newGuard(), reports: newReportLimits()}
-	d.drawings = limit.New[struct{}](qrPerEdge, time.Minute, 1)
+	d := &Decider{cfg: cfg, links: links, guard: newGuard(), reports: newReportLimits(), drawings: newDrawingLimits()}
 	if cfg.Limit > 0 {
 		d.visits = limit.New[netip.Prefix](cfg.Limit, time.Minute, limitedVisitors)
 	}
