@@ -38,7 +38,7 @@ func TestGoldenBackupOpens(t *testing.T) {
 	}
 	defer store.Close()
 	err = store.Read(func(r *state.Reader) error {
-		for slug, want := range map[string]string{"kept": "https://example.com/kept", "3XVXKU7": "https://example.com/code", "gone": ""} {
+		for slug, want := range map[string]string{"kept": "https://example.com/kept", "PGI8CZY": "https://example.com/code", "gone": ""} {
 			l, err := r.Link(state.Address{Domain: link.DefaultDomain, Slug: slug})
 			if want == "" && !errors.Is(err, state.ErrNotFound) || want != "" && (err != nil || l.URL != want) {
 				t.Errorf("%s: got %+v, %v", slug, l, err)

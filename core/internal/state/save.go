@@ -48,7 +48,7 @@ func (t *txn) save(old, l *Link) error {
 	if err := t.reindex(old, l); err != nil {
 		return err
 	}
-	l.Change = t.head.Position.Change
+	l.Change, t.head.RowsBelow = t.head.Position.Change, max(t.head.RowsBelow, l.ID+1)
 	return t.put(linkKey(l.ID), l)
 }
 

@@ -26,8 +26,14 @@ func (t *txn) checkFree(l *Link) error {
 }
 
 func (t *txn) checkID(id uint64) error {
+	switch {
+	case id < t.head.MinID || id >= t.head.NextID:
+		return ErrIDUnusable
+	case id >= t.head.RowsBelow: // as most are, which spares a lookup
+		return nil
+	}
 	holder, err := t.link(id)
-	if err == nil && (holder != nil || id < t.head.MinID || id >= t.head.NextID) {
+	if holder != nil {
 		return ErrIDUnusable
 	}
 	return err

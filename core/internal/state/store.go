@@ -76,6 +76,7 @@ type meta struct {
 	LastEntry uint64 `cbor:"13,keyasint,omitzero"`
 	Blocks    int    `cbor:"14,keyasint,omitzero"`
 	Reported  int    `cbor:"15,keyasint,omitzero"` // cases that have reports
+	RowsBelow uint64 `cbor:"16,keyasint,omitzero"` // no link has this ID or a higher one
 }
 
 // Initialised reports whether the cluster has its identity yet.
@@ -101,7 +102,7 @@ func (s *Store) openDB() error {
 		Logger:             &pebbleLogger{log: s.log},
 		FormatMajorVersion: pebble.FormatTableFormatV6,
 		CacheSize:          192 << 20, // the memtables are charged to it
-		MemTableSize:       32 << 20,
+		MemTableSize:       8 << 20,
 	}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // the other levels inherit it
 	db, err := pebble.Open(s.dir, options)
