@@ -102,7 +102,7 @@ func (s *Store) openDB() error {
 		Logger:             &pebbleLogger{log: s.log},
 		FormatMajorVersion: pebble.FormatTableFormatV6,
 		CacheSize:          192 << 20, // the memtables are charged to it
-		MemTableSize:       8 << 20,
+		MemTableSize:       32 << 20,
 	}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // the other levels inherit it
 	db, err := pebble.Open(s.dir, options)
