@@ -34,8 +34,11 @@ func (s *Service) AddDomain(ctx context.Context, caller Caller, asked admin.NewD
 // EditDomain changes what a domain answers where it has no link.
 func (s *Service) EditDomain(ctx context.Context, caller Caller, name string, asked admin.DomainPatch) (admin.Domain, error) {
 	id, err := s.domainID(ctx, "name", name)
+	if _, unknown := errors.AsType[*FieldError](err); unknown {
+		err = invalid("name", "%.80q %w", name, state.ErrNoDomain)
+	}
 	if err != nil {
-		return admin.Domain{}, invalid("name", "%.80q %w", name, state.ErrNoDomain)
+		return admin.Domain{}, err
 	}
 	return s.brand(ctx, caller, state.Brand{Name: s.Store.Head().Domains[id].Name}, asked)
 }

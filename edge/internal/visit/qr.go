@@ -34,7 +34,11 @@ func (l drawingLimits) take(from netip.Prefix, now time.Time) time.Duration {
 	if wait := l.addresses.Take(from, now); wait > 0 {
 		return wait
 	}
-	return l.all.Take(struct{}{}, now)
+	wait := l.all.Take(struct{}{}, now)
+	if wait > 0 {
+		l.addresses.Refund(from)
+	}
+	return wait
 }
 
 // drawQR answers with the QR code of an active link. It holds the short URL, and so
@@ -44,6 +48,10 @@ func (d *Decider) drawQR(v *Visit, path []byte) {
 	var possible bool
 	if v.slug, possible = link.AppendSlug(v.slug[:0], path); possible {
 		m = d.search(v)
+	}
+	if m.unavailable {
+		d.show(v, http.StatusServiceUnavailable, page.Unavailable)
+		return
 	}
 	if !m.found || m.link.Fate(v.Time) != link.Active {
 		d.show(v, http.StatusNotFound, page.NotFound)

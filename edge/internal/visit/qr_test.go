@@ -25,10 +25,12 @@ func TestOnlyAnActiveLinkHasAQRCode(t *testing.T) {
 
 func TestDrawingIsLimited(t *testing.T) {
 	d := NewDecider(withAliases(t, map[string]link.Record{"on": {}}), Config{})
-	r := Request{Host: []byte(viewtest.Host), Path: []byte(qrPath + "on"), Query: []byte("format=svg"), Time: time.Unix(6000, 0)}
+	r := Request{Host: []byte(viewtest.Host), Path: []byte(qrPath + "on"), Query: []byte("format=svg"), Time: time.Now()}
 	for i := range qrPerEdge / qrPerAddress {
 		tries(t, d, r.from(fmt.Sprint("203.0.113.", i)), qrPerAddress, http.StatusOK)
 		tries(t, d, r.from(fmt.Sprint("203.0.113.", i)), 1, http.StatusTooManyRequests)
 	}
-	tries(t, d, r.from("198.51.100.1"), 1, http.StatusTooManyRequests)
+	tries(t, d, r.from("198.51.100.1"), qrPerAddress, http.StatusTooManyRequests)
+	r.Time = r.Time.Add(time.Minute + time.Second/2) // there is room for a few, and those refusals did not count
+	tries(t, d, r.from("198.51.100.1"), 1, http.StatusOK)
 }

@@ -264,7 +264,7 @@ func TestHealth(t *testing.T) {
 	if a := decide(d, "any.example", "/.health"); a.Status != http.StatusOK || !strings.HasPrefix(string(a.Body), `{"status":"ok","change":2,"links":1,"epoch":"`) {
 		t.Errorf("got %d %s", a.Status, a.Body)
 	}
-	for _, path := range []string{"/.health", "/sale"} {
+	for _, path := range []string{"/.health", "/sale", qrPath + "sale"} {
 		if a := decide(newDecider(&viewtest.Links{}), viewtest.Host, path); a.Status != http.StatusServiceUnavailable {
 			t.Errorf("%s with no view: got %d", path, a.Status)
 		}
