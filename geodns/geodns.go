@@ -80,10 +80,10 @@ func New(cfg Config) (_ *Responder, err error) {
 	if r.pins, err = steer.ParsePins(cfg.Pins); err != nil {
 		return nil, err
 	}
-	if r.records, err = loadOptional(cfg.ZoneFile, zone.ReadRecords, func() (*zone.Records, error) { return new(zone.Records), nil }); err != nil {
+	if r.records, err = reload.LoadOr(cfg.ZoneFile, zone.ReadRecords, func() (*zone.Records, error) { return new(zone.Records), nil }); err != nil {
 		return nil, err
 	}
-	if r.places, err = loadOptional(cfg.GeoIP, geoip.Open, geoip.Builtin); err != nil {
+	if r.places, err = reload.LoadOr(cfg.GeoIP, geoip.Open, geoip.Builtin); err != nil {
 		return nil, err
 	}
 	if r.clients, err = wire.Connect(cfg.DialCore, cfg.Core, cfg.Token); err != nil {
@@ -96,13 +96,6 @@ func New(cfg Config) (_ *Responder, err error) {
 		return nil, errors.Join(err, r.lock.Close())
 	}
 	return r, nil
-}
-
-func loadOptional[T any](path string, read func(string) (*T, error), fallback func() (*T, error)) (*reload.Value[T], error) {
-	if path == "" {
-		return reload.Load(fallback)
-	}
-	return reload.Load(func() (*T, error) { return read(path) }, path)
 }
 
 // Run answers until ctx ends.

@@ -64,6 +64,16 @@ func (d Domain) FallThrough(slug string) string {
 	return strings.ReplaceAll(d.NotFoundURL, SlugMark, escaped)
 }
 
+// Fallback returns where a visit goes that has no slug to hand on: one to the root,
+// or to a link that has ended. That is nowhere if NotFoundURL takes a slug, because
+// the old shortener may still have a link that was ended here.
+func (d Domain) Fallback() string {
+	if strings.Contains(d.NotFoundURL, SlugMark) {
+		return ""
+	}
+	return d.NotFoundURL
+}
+
 // Names returns every name that the domain answers to.
 func (d Domain) Names() []string {
 	if d.Removed {

@@ -76,6 +76,15 @@ func Load[T any](load func() (*T, error), paths ...string) (*Value[T], error) {
 	return v, err
 }
 
+// LoadOr is Load for one file that is optional. Without a path, the value is the
+// fallback's, and never changes.
+func LoadOr[T any](path string, read func(string) (*T, error), fallback func() (*T, error)) (*Value[T], error) {
+	if path == "" {
+		return Load(fallback)
+	}
+	return Load(func() (*T, error) { return read(path) }, path)
+}
+
 // Get returns the current value.
 func (v *Value[T]) Get() *T { return v.current.Load() }
 

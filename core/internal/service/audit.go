@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"reflect"
 
 	"atajo/core/internal/state"
@@ -132,7 +131,7 @@ func changes[T any](revision *state.Revision[T], show func(*T) any) map[string]a
 	}
 	before, after, changed := fields(revision.Before), fields(revision.After), map[string]admin.Change{}
 	for _, side := range []map[string]any{before, after} {
-		for name := range maps.Keys(side) {
+		for name := range side {
 			if !reflect.DeepEqual(before[name], after[name]) {
 				changed[name] = admin.Change{From: before[name], To: after[name]}
 			}

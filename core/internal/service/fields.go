@@ -121,7 +121,7 @@ func (s *Service) cleanRules(asked []routing.Rule) ([]routing.Rule, error) {
 	if err != nil {
 		return nil, err
 	}
-	return cleanRouted(s, "rules", "rule", rules, func(r *routing.Rule) *string { return &r.URL })
+	return cleanRouted(s, "rule", rules, func(r *routing.Rule) *string { return &r.URL })
 }
 
 func (s *Service) cleanSplit(asked []routing.Variant) ([]routing.Variant, error) {
@@ -129,21 +129,21 @@ func (s *Service) cleanSplit(asked []routing.Variant) ([]routing.Variant, error)
 	if err != nil {
 		return nil, err
 	}
-	return cleanRouted(s, "split", "variant", split, func(v *routing.Variant) *string { return &v.URL })
+	return cleanRouted(s, "variant", split, func(v *routing.Variant) *string { return &v.URL })
 }
 
 // cleanRouted returns a copy of rules or variants, never nil, with clean destinations.
-func cleanRouted[T any](s *Service, field, noun string, asked []T, destination func(*T) *string) (cleaned []T, err error) {
+func cleanRouted[T any](s *Service, noun string, asked []T, destination func(*T) *string) (cleaned []T, err error) {
 	cleaned, size := append([]T{}, asked...), 0
 	for i := range cleaned {
 		raw := destination(&cleaned[i])
 		if *raw, err = s.Destinations.Clean(*raw); err != nil {
-			return nil, invalid(field, "%s %d: longUrl %w", noun, i+1, err)
+			return nil, fmt.Errorf("%s %d: longUrl %w", noun, i+1, err)
 		}
 		size += len(*raw)
 	}
 	if size > maxRouted {
-		return nil, invalid(field, "has destinations of %d bytes in all, and the limit is %d", size, maxRouted)
+		return nil, fmt.Errorf("has destinations of %d bytes in all, and the limit is %d", size, maxRouted)
 	}
 	return cleaned, nil
 }
@@ -158,14 +158,14 @@ func (c Caller) cleanOwner(asked string) (string, error) {
 
 func cleanStatus(status int) (int, error) {
 	if status != 0 && !link.ValidStatus(status) {
-		return 0, invalid("redirectStatus", "is %d, and must be 301, 302, 307 or 308", status)
+		return 0, fmt.Errorf("is %d, and must be 301, 302, 307 or 308", status)
 	}
 	return status, nil
 }
 
 func cleanCacheSeconds(seconds int) (int, error) {
 	if seconds < 0 || seconds > maxCacheSeconds {
-		return 0, invalid("cacheSeconds", "is %d, and must be from 0 to %d, which is a year", seconds, maxCacheSeconds)
+		return 0, fmt.Errorf("is %d, and must be from 0 to %d, which is a year", seconds, maxCacheSeconds)
 	}
 	return seconds, nil
 }

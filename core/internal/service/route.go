@@ -72,8 +72,8 @@ func follow(l *state.Link, domain link.Domain, visitor routing.Visitor, at time.
 		}
 	case fate == link.Expired && l.ExpiredURL != "" && l.Review != link.Held:
 		route.Status, route.LongURL = http.StatusFound, l.ExpiredURL
-	case domain.NotFoundURL != "" && !strings.Contains(domain.NotFoundURL, link.SlugMark):
-		route.Status, route.LongURL = http.StatusFound, domain.NotFoundURL
+	case domain.Fallback() != "":
+		route.Status, route.LongURL = http.StatusFound, domain.Fallback()
 	}
 	return route
 }

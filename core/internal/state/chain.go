@@ -58,12 +58,16 @@ func (c *chain) check(field, url string) error {
 }
 
 func (c *chain) follow(url string, depth int) error {
-	if _, ours := c.head.ownHost(url); ours || depth > 0 {
+	domain, ours := c.head.ownHost(url)
+	if ours || depth > 0 {
 		if c.steps += 1 + len(url)/stepBytes; c.steps > linkSteps {
 			return ErrLoop
 		}
 	}
-	address, ours := c.head.ownAddress(url)
+	if !ours {
+		return nil
+	}
+	address, ours := c.head.addressIn(domain, url)
 	if !ours {
 		return nil
 	}
@@ -204,6 +208,11 @@ func (h Head) ownAddress(longURL string) (Address, bool) {
 	if !ok {
 		return Address{}, false
 	}
+	return h.addressIn(domain, longURL)
+}
+
+// addressIn is ownAddress for a destination whose host is known to be the domain's.
+func (h Head) addressIn(domain uint32, longURL string) (Address, bool) {
 	target, ok := destination.Reach(longURL)
 	if !ok || !h.listensAt(target) {
 		return Address{}, false

@@ -47,12 +47,7 @@ func (f *Finder) Of(address netip.Addr) string {
 func (f *Finder) load() {
 	defer close(f.loaded)
 	var err error
-	if f.path == "" {
-		f.db, err = reload.Load(geoip.Builtin)
-	} else {
-		f.db, err = reload.Load(func() (*geoip.DB, error) { return geoip.Open(f.path) }, f.path)
-	}
-	if err != nil {
+	if f.db, err = reload.LoadOr(f.path, geoip.Open, geoip.Builtin); err != nil {
 		f.log.Error("no country rule holds until the location database can be read", "error", err)
 	}
 }

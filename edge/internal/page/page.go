@@ -75,7 +75,7 @@ func (s *Set) renderFixed() {
 // Fixed returns a page that has no Data, without allocating. It is read only.
 func (s *Set) Fixed(name Name) []byte { return s.fixed[name] }
 
-// Render returns a page. If an operator's template fails on data that Load did not
+// Render returns a page. If an operator's template fails on data that Open did not
 // try, the visitor gets the built-in page.
 func (s *Set) Render(name Name, data Data) []byte {
 	body, err := s.execute(name, data)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"atajo/edge/internal/page"
 	"atajo/internal/link"
@@ -29,26 +28,23 @@ func (d *Decider) domain(v *Visit) *link.Domain {
 	return domain
 }
 
-// miss answers a visit that leads to no link. The slug is empty unless it matches
-// nothing at all: the old shortener may still have a link that was ended here.
-func (d *Decider) miss(v *Visit, slug []byte) {
-	domain := d.domain(v)
-	switch {
-	case domain == nil:
-	case len(slug) == 0 && strings.Contains(domain.NotFoundURL, link.SlugMark):
-		d.sendOn(v, "")
-	default:
-		d.sendOn(v, domain.FallThrough(string(slug)))
+// miss answers a visit whose slug matches nothing at all.
+func (d *Decider) miss(v *Visit) {
+	if domain := d.domain(v); domain != nil {
+		d.sendOn(v, domain.FallThrough(string(v.slug)))
+	}
+}
+
+// inactive answers a visit to a link that leads nowhere now.
+func (d *Decider) inactive(v *Visit) {
+	if domain := d.domain(v); domain != nil {
+		d.sendOn(v, domain.Fallback())
 	}
 }
 
 func (d *Decider) root(v *Visit) {
-	switch domain := d.domain(v); {
-	case domain == nil:
-	case domain.RootURL == "":
-		d.miss(v, nil)
-	default:
-		d.sendOn(v, domain.RootURL)
+	if domain := d.domain(v); domain != nil {
+		d.sendOn(v, cmp.Or(domain.RootURL, domain.Fallback()))
 	}
 }
 

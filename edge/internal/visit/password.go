@@ -35,17 +35,18 @@ type refusal struct {
 
 // guard bounds what password attempts can learn and what they can cost.
 type guard struct {
-	addresses *limit.Table[netip.Prefix]
-	links     *limit.Table[uint64]
-	turns     chan struct{} // holds a token for each hash under way
-	present   atomic.Int32  // attempts that have a turn or wait for one
+	guesses quota[uint64] // by link
+	turns   chan struct{} // holds a token for each hash under way
+	present atomic.Int32  // attempts that have a turn or wait for one
 }
 
 func newGuard() *guard {
 	return &guard{
-		addresses: limit.New[netip.Prefix](guessesPerAddress, time.Minute, guardedKeys),
-		links:     limit.New[uint64](guessesPerLink, time.Minute, guardedKeys),
-		turns:     make(chan struct{}, min(max(runtime.GOMAXPROCS(0)/2, 1), maxHashing)),
+		guesses: quota[uint64]{
+			addresses: limit.New[netip.Prefix](guessesPerAddress, time.Minute, guardedKeys),
+			shared:    limit.New[uint64](guessesPerLink, time.Minute, guardedKeys),
+		},
+		turns: make(chan struct{}, min(max(runtime.GOMAXPROCS(0)/2, 1), maxHashing)),
 	}
 }
 
@@ -74,19 +75,18 @@ func (d *Decider) showForm(v *Visit, name page.Name, data page.Data, refused *re
 // checked, so that many at once cannot all pass the limits; only a wrong one stays
 // counted.
 func (g *guard) attempt(l *view.Link, attempt string, from netip.Prefix, now time.Time) *refusal {
-	if wait := g.addresses.Take(from, now); wait > 0 {
+	switch wait, own := g.guesses.take(from, l.ID, now); {
+	case own:
 		return &refusal{http.StatusTooManyRequests, "Too many wrong passwords have come from your network. Try again in a minute.", wait}
-	}
-	if wait := g.links.Take(l.ID, now); wait > 0 {
-		g.addresses.Refund(from)
+	case wait > 0:
 		return &refusal{http.StatusTooManyRequests, "Too many wrong passwords have been tried on this link. Try again in a minute.", wait}
 	}
 	right, checked := g.verify(l.Password, attempt)
 	if checked && !right {
 		return &refusal{http.StatusForbidden, "That is not the password.", 0}
 	}
-	g.addresses.Refund(from)
-	g.links.Refund(l.ID)
+	g.guesses.addresses.Refund(from)
+	g.guesses.shared.Refund(l.ID)
 	if !checked {
 		return &refusal{http.StatusServiceUnavailable, "Too many passwords are being checked right now. Try again in a moment.", time.Second}
 	}

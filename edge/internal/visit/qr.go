@@ -21,24 +21,11 @@ const (
 	qrPerAddress = 60
 )
 
-type drawingLimits struct {
-	addresses *limit.Table[netip.Prefix]
-	all       *limit.Table[struct{}]
-}
-
-func newDrawingLimits() drawingLimits {
-	return drawingLimits{limit.New[netip.Prefix](qrPerAddress, time.Minute, 4*qrPerEdge), limit.New[struct{}](qrPerEdge, time.Minute, 1)}
-}
-
-func (l drawingLimits) take(from netip.Prefix, now time.Time) time.Duration {
-	if wait := l.addresses.Take(from, now); wait > 0 {
-		return wait
+func newDrawingQuota() quota[wholeEdge] {
+	return quota[wholeEdge]{
+		addresses: limit.New[netip.Prefix](qrPerAddress, time.Minute, 4*qrPerEdge),
+		shared:    limit.New[wholeEdge](qrPerEdge, time.Minute, 1),
 	}
-	wait := l.all.Take(struct{}{}, now)
-	if wait > 0 {
-		l.addresses.Refund(from)
-	}
-	return wait
 }
 
 // drawQR answers with the QR code of an active link. It holds the short URL, and so
@@ -57,7 +44,7 @@ func (d *Decider) drawQR(v *Visit, path []byte) {
 		d.show(v, http.StatusNotFound, page.NotFound)
 		return
 	}
-	if wait := d.drawings.take(proxy.Network(v.Address), v.Time); wait > 0 {
+	if wait, _ := d.drawings.take(proxy.Network(v.Address), wholeEdge{}, v.Time); wait > 0 {
 		d.show(v, http.StatusTooManyRequests, page.Limited)
 		v.Answer.retryAfter(wait)
 		return

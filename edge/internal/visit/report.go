@@ -27,15 +27,10 @@ const (
 	maxNamed = 4 << 10
 )
 
-type reportLimits struct {
-	addresses *limit.Table[netip.Prefix]
-	all       *limit.Table[struct{}]
-}
-
-func newReportLimits() reportLimits {
-	return reportLimits{
+func newReportQuota() quota[wholeEdge] {
+	return quota[wholeEdge]{
 		addresses: limit.New[netip.Prefix](reportsPerAddress, time.Hour, reporters),
-		all:       limit.New[struct{}](reportsPerEdge, time.Minute, 1),
+		shared:    limit.New[wholeEdge](reportsPerEdge, time.Minute, 1),
 	}
 }
 
@@ -77,11 +72,10 @@ func (d *Decider) complain(v *Visit, named, reason string) *refusal {
 		return &refusal{http.StatusNotFound, "There is no active link at that address. Check it for a typing mistake.", 0}
 	}
 	from := proxy.Network(v.Address)
-	if wait := d.reports.addresses.Take(from, v.Time); wait > 0 {
+	switch wait, own := d.reports.take(from, wholeEdge{}, v.Time); {
+	case own:
 		return &refusal{http.StatusTooManyRequests, "Your network has sent as many reports as it may in an hour. Try again later.", wait}
-	}
-	if wait := d.reports.all.Take(struct{}{}, v.Time); wait > 0 {
-		d.reports.addresses.Refund(from)
+	case wait > 0:
 		return &refusal{http.StatusTooManyRequests, "This server has had as many reports as it takes in a minute. Try again shortly.", wait}
 	}
 	err := d.cfg.Complain(wire.Complaint{Link: id, Reason: reason})

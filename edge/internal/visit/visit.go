@@ -50,8 +50,8 @@ type Decider struct {
 	visits   *limit.Table[netip.Prefix] // nil without a limit
 	routings routings
 	guard    *guard
-	reports  reportLimits
-	drawings drawingLimits
+	reports  quota[wholeEdge]
+	drawings quota[wholeEdge]
 
 	lastHostWarning atomic.Int64 // Unix seconds
 	draining        atomic.Bool
@@ -65,7 +65,7 @@ func NewDecider(links Links, cfg Config) *Decider {
 		builtin := page.Builtin()
 		cfg.Pages = func() *page.Set { return builtin }
 	}
-	d := &Decider{cfg: cfg, links: links, guard: newGuard(), reports: newReportLimits(), drawings: newDrawingLimits()}
+	d := &Decider{cfg: cfg, links: links, guard: newGuard(), reports: newReportQuota(), drawings: newDrawingQuota()}
 	if cfg.Limit > 0 {
 		d.visits = limit.New[netip.Prefix](cfg.Limit, time.Minute, limitedVisitors)
 	}
@@ -128,7 +128,7 @@ func (d *Decider) Decide(v *Visit) {
 	case m.unavailable:
 		d.show(v, http.StatusServiceUnavailable, page.Unavailable)
 	case !m.found:
-		d.miss(v, v.slug)
+		d.miss(v)
 	default:
 		d.answer(v, &m)
 	}
@@ -161,7 +161,7 @@ func (d *Decider) answer(v *Visit, m *match) {
 		v.Answer.redirect(http.StatusFound, &m.link.Record, m.link.ExpiredURL, v.Query)
 		v.Answer.forbidCaching()
 	default:
-		d.miss(v, nil)
+		d.inactive(v)
 	}
 }
 
