@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/raft"
@@ -79,6 +80,13 @@ func (n *Node) updateIdentity(change func(*identity)) (identity, error) {
 		n.id = id
 	}
 	return id, nil
+}
+
+// noteVote sets Voted if the member is among the voters of a configuration.
+func (n *Node) noteVote(servers []raft.Server) error {
+	voter := slices.ContainsFunc(servers, func(s raft.Server) bool { return s.ID == n.self.ID && s.Suffrage == raft.Voter })
+	_, err := n.updateIdentity(func(id *identity) { id.Voted = id.Voted || voter })
+	return err
 }
 
 // peer is how a member is known to the others. All of it goes into Raft's address,

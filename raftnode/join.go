@@ -34,12 +34,13 @@ func (n *Node) belong(ctx context.Context) error {
 }
 
 func (n *Node) seekPlace(ctx context.Context, waited time.Duration) error {
+	// A vote can come without a new entry: in a snapshot, or from just before a crash.
+	if err := n.noteVote(n.servers()); err != nil {
+		return err
+	}
 	voter := raft.Server{Suffrage: raft.Voter, ID: n.self.ID, Address: n.self.raftAddress()}
 	leader := n.leader.Get().peer
 	if leader.ID != "" && slices.Contains(n.servers(), voter) {
-		if _, err := n.updateIdentity(func(id *identity) { id.Voted = true }); err != nil {
-			return err
-		}
 		// A node with a cluster of its own works, but not as its operator meant it to.
 		if waited < 5*time.Second {
 			if _, err := n.survey(ctx); errors.Is(err, errWrongCluster) {

@@ -32,3 +32,22 @@ func (l gaplessLog) DeleteRange(first, last uint64) error {
 	defer fault.Step("has cut the log in " + l.dir)
 	return l.LogStore.DeleteRange(first, last)
 }
+
+// watchedLog tells of each configuration once it is stored, and before the leader
+// hears that it is. The next one, which may undo it, can follow at once.
+type watchedLog struct {
+	raft.LogStore
+	configured func([]raft.Server) error
+}
+
+func (l watchedLog) StoreLog(entry *raft.Log) error { return l.StoreLogs([]*raft.Log{entry}) }
+
+func (l watchedLog) StoreLogs(entries []*raft.Log) error {
+	err := l.LogStore.StoreLogs(entries)
+	for _, entry := range entries {
+		if err == nil && entry.Type == raft.LogConfiguration {
+			err = l.configured(raft.DecodeConfiguration(entry.Data).Servers)
+		}
+	}
+	return err
+}

@@ -133,7 +133,7 @@ func (n *Node) start() error {
 		return fmt.Errorf("%s: %w", n.cfg.Dir, ErrLostLog)
 	}
 	n.self = peer{ID: n.id.ID, Name: n.cfg.ID, Address: n.cfg.Address}
-	cache, err := raft.NewLogCache(2*appendEntries, n.logs)
+	cache, err := raft.NewLogCache(2*appendEntries, watchedLog{n.logs, n.noteVote})
 	if err != nil {
 		return err
 	}
