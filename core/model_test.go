@@ -38,6 +38,7 @@ func TestAnyHistoryReadsLikeAMap(t *testing.T) {
 			Interval:    2 * time.Millisecond,
 			Quiet:       time.Hour,
 			BusyChanges: rapid.SampledFrom([]uint64{2, 1000}).Draw(r, "busy"),
+			Trained:     rapid.SampledFrom([]uint64{1, 1000}).Draw(r, "trained"),
 			MaxBacklog:  rapid.SampledFrom([]uint64{600, 1 << 20}).Draw(r, "backlog"),
 			KeepChanges: rapid.SampledFrom([]uint64{2, 12}).Draw(r, "keep"),
 		}

@@ -79,3 +79,54 @@ func TestWriteLinksRefusesBadRecordsAndLeavesNothing(t *testing.T) {
 		}
 	}
 }
+
+func commonURLs(ids ...uint64) recordSet {
+	records := recordSet{}
+	for _, id := range ids {
+		records[id] = recordOf(fmt.Sprint("https://www.example.com/a/long/and/common/prefix/", id%100))
+	}
+	return records
+}
+
+func TestExtendedSegmentHoldsWhatAWrittenOneDoes(t *testing.T) {
+	dir := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		ids := []uint64{rangeSize + rapid.Uint64Range(0, 100).Draw(t, "first")}
+		for _, gap := range rapid.SliceOfN(rapid.SampledFrom([]uint64{1, 1, 1, 2, 15, 16, 40}), 300, 400).Draw(t, "gaps") {
+			ids = append(ids, ids[len(ids)-1]+gap)
+		}
+		cut := rapid.IntRange(200, len(ids)).Draw(t, "cut")
+		older, old := buildLinks(t, dir, rangeSize, commonURLs(ids[:cut]...))
+		written, whole := buildLinks(t, dir, rangeSize, commonURLs(ids...))
+		extended, err := ExtendLinks(dir, testOrigin(), older, 2, commonURLs(ids[cut:]...).each)
+		must(t, errors.Join(err, old.Close(), whole.Close()))
+		if extended.Count != written.Count || extended.Digest != written.Digest || extended.Through != 2 {
+			t.Fatalf("extended %+v, written %+v", extended, written)
+		}
+		links, err := OpenLinks(dir, testOrigin(), extended)
+		must(t, err)
+		defer links.Close()
+		checkLinks(t, links, commonURLs(ids...))
+	})
+}
+
+func TestWhatCannotExtendASegment(t *testing.T) {
+	var ids []uint64
+	for id := range uint64(300) {
+		ids = append(ids, 2*id)
+	}
+	for name, c := range map[string]struct{ old, added recordSet }{
+		"its last record":   {commonURLs(ids...), commonURLs(598, 600)},
+		"a gap in it":       {commonURLs(ids...), commonURLs(597)},
+		"unfamiliar URLs":   {commonURLs(ids...), recordSet{600: recordOf("tel:+34-91-555-0100")}},
+		"one with no table": {commonURLs(1), commonURLs(2)},
+	} {
+		dir := t.TempDir()
+		older, old := buildLinks(t, dir, 0, c.old)
+		must(t, old.Close())
+		_, err := ExtendLinks(dir, testOrigin(), older, 2, c.added.each)
+		if left, _ := os.ReadDir(dir); !errors.Is(err, ErrNoExtension) || len(left) != 1 {
+			t.Errorf("%s: got %v, and files %v", name, err, left)
+		}
+	}
+}

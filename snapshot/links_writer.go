@@ -36,16 +36,13 @@ func WriteLinks(dir string, origin Origin, first, through uint64, records Record
 	defer file.draft.Discard()
 
 	w := linksWriter{file: file, next: first, castagnoli: castagnoli()}
-	var table []byte
 	if encoder := substring.Train(s.urls); encoder.Gain(s.total) > 0 {
-		w.encoder, table, file.header.Encoding = encoder, encoder.Table(), encodingSubstrings
+		w.encoder, file.header.Encoding = encoder, encodingSubstrings
 	}
 	if err := waiting.each(w.add); err != nil {
 		return Segment{}, err
 	}
-	w.flushBlock()
-	file.header.Count, file.header.Digest = w.digest.count, w.digest.sum
-	return file.finish(table)
+	return w.finish()
 }
 
 // sample keeps a bounded, even share of the URLs that it is shown. Each time it
@@ -87,6 +84,8 @@ type linksWriter struct {
 	digest     recordDigest
 	next       uint64 // the lowest ID that may follow
 
+	urlBytes, tokenBytes int // of the URLs that were encoded, before and after
+
 	block  uint64
 	sizes  [blockSize]int
 	stored []byte
@@ -117,6 +116,7 @@ func (w *linksWriter) add(id uint64, record []byte) error {
 		w.stored = append(w.stored, record...)
 	} else {
 		w.stored = w.encoder.Append(append(w.stored, head...), url)
+		w.urlBytes, w.tokenBytes = w.urlBytes+len(url), w.tokenBytes+len(w.stored)-start-crc32.Size-len(head)
 	}
 	w.sizes[id%blockSize] = len(w.stored) - start
 	return nil
@@ -135,4 +135,13 @@ func (w *linksWriter) flushBlock() {
 	}
 	w.file.writeSpan(sizes, w.stored)
 	w.sizes, w.stored = [blockSize]int{}, w.stored[:0]
+}
+
+func (w *linksWriter) finish() (Segment, error) {
+	w.flushBlock()
+	w.file.header.Count, w.file.header.Digest = w.digest.count, w.digest.sum
+	if w.encoder == nil {
+		return w.file.finish(nil)
+	}
+	return w.file.finish(w.encoder.Table())
 }

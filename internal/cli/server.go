@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"syscall"
@@ -32,12 +33,22 @@ func (f serverFlags) logger(c console) *slog.Logger {
 	return slog.New(slog.NewTextHandler(c.err, &slog.HandlerOptions{Level: f.LogLevel}))
 }
 
+// collectSooner has a server's heap grow by half between collections, and not double,
+// unless GOGC says otherwise. Most of it is caches without pointers, which cost a
+// collection next to nothing.
+func collectSooner() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
+}
+
 // withData runs f with the data folder claimed, and then closes what f held.
 func (f dataFlag) withData(run func(held *closers) error) error {
 	lock, err := disk.Lock(f.Data)
 	if err != nil {
 		return f.explainData(err)
 	}
+	collectSooner()
 	held := closers{lock.Close}
 	defer func() {
 		for _, release := range slices.Backward(held) {

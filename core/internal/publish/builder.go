@@ -2,6 +2,7 @@ package publish
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"os"
 	"slices"
@@ -31,9 +32,11 @@ func (b builder) everything() (snapshot.Manifest, error) {
 	}
 	names := generations{dir: b.dir, origin: m.Origin}
 	for _, first := range firsts {
-		if m, err = b.withRange(m, first); err != nil {
+		segment, err := b.links(first)
+		if err != nil {
 			return m, err
 		}
+		m = m.WithLinkSegment(segment)
 		err = b.r.Records(first)(func(id uint64, record []byte) error {
 			return names.add(snapshot.Change{Number: m.Position.Change, ID: id, Value: record})
 		})
@@ -52,13 +55,11 @@ func (b builder) everything() (snapshot.Manifest, error) {
 }
 
 // next builds the manifest that follows another, with new segments for some ranges.
-func (b builder) next(previous snapshot.Manifest, firsts []uint64) (m snapshot.Manifest, err error) {
+func (b builder) next(previous snapshot.Manifest, built []snapshot.Segment) (m snapshot.Manifest, err error) {
 	m = previous
 	m.Position, m.Fork = b.r.Position, b.r.Fork
-	for _, first := range firsts {
-		if m, err = b.withRange(m, first); err != nil {
-			return m, err
-		}
+	for _, segment := range built {
+		m = m.WithLinkSegment(segment)
 	}
 
 	type key struct {
@@ -98,15 +99,23 @@ func (b builder) next(previous snapshot.Manifest, firsts []uint64) (m snapshot.M
 	return b.withJournal(m, slices.Collect(maps.Values(uncovered)))
 }
 
-func (b builder) withRange(m snapshot.Manifest, first uint64) (snapshot.Manifest, error) {
+// links writes the segment of a range.
+func (b builder) links(first uint64) (snapshot.Segment, error) {
 	if err := b.ctx.Err(); err != nil {
-		return m, err
+		return snapshot.Segment{}, err
 	}
-	segment, err := snapshot.WriteLinks(b.dir, m.Origin, first, m.Position.Change, b.r.Records(first))
-	if err != nil {
-		return m, err
+	return snapshot.WriteLinks(b.dir, b.r.Origin, first, b.r.Position.Change, b.r.Records(first))
+}
+
+// extend is links for a range in which no ID below lowest has changed since an old segment.
+// An edit of one of its records has the range written anew, and so drops the old URL's
+// pieces from the table.
+func (b builder) extend(old snapshot.Segment, lowest uint64) (snapshot.Segment, error) {
+	segment, err := snapshot.ExtendLinks(b.dir, b.r.Origin, old, b.r.Position.Change, b.r.Records(lowest))
+	if errors.Is(err, snapshot.ErrNoExtension) || beyondRepair(err) {
+		return b.links(old.First)
 	}
-	return m.WithLinkSegment(segment), nil
+	return segment, err
 }
 
 func (b builder) withJournal(m snapshot.Manifest, changes []snapshot.Change) (_ snapshot.Manifest, err error) {

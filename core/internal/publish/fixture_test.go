@@ -25,7 +25,7 @@ type fixture struct {
 
 // idle is a policy under which nothing is due.
 func idle() Policy {
-	return Policy{Interval: time.Hour, BusyChanges: 1 << 40, Quiet: time.Hour, MaxBacklog: 1 << 40, KeepChanges: 1 << 40}
+	return Policy{Interval: time.Hour, BusyChanges: 1 << 40, Trained: 1 << 40, Quiet: time.Hour, MaxBacklog: 1 << 40, KeepChanges: 1 << 40}
 }
 
 func newFixture(t *testing.T, policy Policy) *fixture {
@@ -72,7 +72,7 @@ func (f *fixture) create(first uint64, count int) {
 	items := make([]state.Item, count)
 	for i := range items {
 		id := first + uint64(i)
-		items[i].Link = state.Link{ID: id, Domain: link.DefaultDomain, Alias: alias(id), NoCode: true, URL: "tel:1"}
+		items[i].Link = state.Link{ID: id, Domain: link.DefaultDomain, Alias: alias(id), NoCode: true, URL: fmt.Sprint("https://example.com/a/long/and/common/path/", id/30)}
 	}
 	f.apply(state.Command{Create: &state.Create{Items: items}})
 }

@@ -18,6 +18,9 @@ type Policy struct {
 	// A range is rebuilt when its changes number BusyChanges and as many as its
 	// records, so that a growing segment is sent about twice in all.
 	BusyChanges uint64
+	// A segment of Trained records has a table as good as more would give it, and is
+	// extended where it can be.
+	Trained uint64
 	// After Quiet without a write, an eighth of its records is enough.
 	Quiet time.Duration
 	// Past MaxBacklog bytes of changes, the ranges with the most are rebuilt
@@ -32,6 +35,7 @@ func DefaultPolicy() Policy {
 	return Policy{
 		Interval:    250 * time.Millisecond,
 		BusyChanges: fault.Shrink[uint64](64<<10, 24),
+		Trained:     fault.Shrink[uint64](192<<10, 48),
 		Quiet:       5 * time.Second,
 		MaxBacklog:  32 << 20,
 		KeepChanges: fault.Shrink[uint64](512<<10, 48),
@@ -45,7 +49,10 @@ type backlog struct {
 	ranges  map[uint64]load
 }
 
-type load struct{ changes, bytes uint64 }
+type load struct {
+	changes, bytes uint64
+	lowest         uint64 // of the IDs that changed
+}
 
 // overlayOverhead is about what an edge spends on a change besides its value.
 const overlayOverhead = 64
@@ -54,8 +61,8 @@ func (b *backlog) add(f snapshot.Frame) error {
 	for _, c := range f.Changes {
 		if c.Kind == link.KindRecord {
 			first := snapshot.RangeStart(c.ID)
-			l := b.ranges[first]
-			b.ranges[first] = load{l.changes + 1, l.bytes + uint64(len(c.Value)) + overlayOverhead}
+			l := cmp.Or(b.ranges[first], load{lowest: c.ID})
+			b.ranges[first] = load{l.changes + 1, l.bytes + uint64(len(c.Value)) + overlayOverhead, min(l.lowest, c.ID)}
 		}
 	}
 	b.through, b.grew = f.Position, time.Now()

@@ -1,10 +1,13 @@
 package publish
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -63,6 +66,27 @@ func TestGrowingRangeIsRebuiltAsItDoubles(t *testing.T) {
 		t.Errorf("the segment held %v records, want %v", got, want)
 	}
 	f.verify()
+}
+
+func TestTrainedSegmentKeepsItsTableUntilARecordChanges(t *testing.T) {
+	policy := idle()
+	policy.Trained, policy.MaxBacklog = 300, 1
+	f := newFixture(t, policy)
+	table := func() []byte {
+		file, err := os.ReadFile(filepath.Join(f.dir, f.look().Links[0].Name))
+		must(t, err)
+		f.verify()
+		return file[binary.LittleEndian.Uint64(file[80:]):]
+	}
+	f.create(0, 300)
+	trained := table()
+	if f.create(300, 300); !bytes.Equal(table(), trained) {
+		t.Error("new links alone had the table learned again")
+	}
+	f.create(600, 300)
+	if f.edit(7); bytes.Equal(table(), trained) {
+		t.Error("the table outlived an edit")
+	}
 }
 
 func TestNameGenerationsMergeAsTheyAge(t *testing.T) {

@@ -89,7 +89,19 @@ func (p *Publisher) update(ctx context.Context, r *state.Reader, damaged map[str
 	if len(due) == 0 && !flush && m.Fork == r.Fork && r.Position.Change-m.Position.Change < p.policy.KeepChanges {
 		return m, nil
 	}
-	return b.next(m, due)
+	built := make([]snapshot.Segment, len(due))
+	for i, first := range due {
+		var err error
+		if old := m.LinkSegment(first); old.Count >= p.policy.Trained && !flush && !damaged[old.Name] {
+			built[i], err = b.extend(old, p.backlog.ranges[first].lowest)
+		} else {
+			built[i], err = b.links(first)
+		}
+		if err != nil {
+			return m, err
+		}
+	}
+	return b.next(m, built)
 }
 
 // trim cuts the feed in strides, because each cut leaves a mark in the store.

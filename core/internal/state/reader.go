@@ -51,7 +51,7 @@ func (r rows) linkOrTombstone(m *meta, address Address) (*Link, error) {
 	return l, err
 }
 
-// Records returns the records of the range of IDs that starts at first.
+// Records returns the records from an ID to the end of its range.
 func (r *Reader) Records(first uint64) snapshot.Records {
 	return func(visit func(id uint64, record []byte) error) error {
 		var record []byte

@@ -75,9 +75,12 @@ func open(dir string, fs vfs.FS, log *slog.Logger) (s *Store, err error) {
 	s = &Store{codec: newCodec()}
 	options := pebble.Options{
 		FS:           fs,
-		CacheSize:    192 << 20, // the memtables are charged to it
+		CacheSize:    144 << 20, // the memtables are charged to it
 		MemTableSize: 32 << 20,
+		// Aliases and twins arrive in no order. Fewer, larger compactions rewrite them less often.
+		LBaseMaxBytes: 256 << 20, L0CompactionThreshold: 8, L0StopWritesThreshold: 24,
 	}
+	options.Experimental.SpanPolicyFunc = tableApart
 	s.db, err = database.Open(dir, options, log, func(db *pebble.DB) error {
 		head, err := rows{db, s.codec}.readHead()
 		if err == nil {
@@ -86,6 +89,12 @@ func open(dir string, fs vfs.FS, log *slog.Logger) (s *Store, err error) {
 		return err
 	})
 	return s, err
+}
+
+// tableApart keeps each table in files of its own. Those whose keys only rise, such as
+// the links and the feed, can then move down Pebble's levels without being rewritten.
+func tableApart(key []byte) (_ pebble.SpanPolicy, end []byte, _ error) {
+	return pebble.SpanPolicy{}, after(key[:1]), nil
 }
 
 // Head returns the state's head after the latest Apply.

@@ -13,10 +13,10 @@ import (
 	"atajo/snapshot"
 )
 
-// What the overlay's maps spend on an entry, besides its value.
+// What the overlay spends on an entry, besides its value.
 const (
-	recordOverhead = 64
-	nameOverhead   = 56
+	recordOverhead = entryHead + 28
+	nameOverhead   = 28
 )
 
 // Overlay holds the latest of the changes that a view's segments lack. It is the
@@ -29,8 +29,10 @@ type Overlay struct {
 	position snapshot.Position
 	size     int
 	idsBelow uint64
-	records  map[uint64]entry
-	names    map[uint64][]uint64     // IDs by snapshot.NameHash
+	entries  arena
+	records  map[uint64]place        // by ID
+	names    map[uint64]uint64       // an ID by snapshot.NameHash
+	sharers  map[uint64][]uint64     // the further IDs of a hash, which few have
 	settings map[setting]entry       // every change that is not a record
 	domains  map[uint32]*link.Domain // never written again, like an entry's value
 	hosts    link.Hosts
@@ -52,7 +54,7 @@ type setting struct {
 func NewOverlay(cluster snapshot.Cluster) *Overlay {
 	return &Overlay{
 		cluster: cluster, domains: map[uint32]*link.Domain{}, hosts: link.Hosts{},
-		records: map[uint64]entry{}, names: map[uint64][]uint64{}, settings: map[setting]entry{},
+		records: map[uint64]place{}, names: map[uint64]uint64{}, sharers: map[uint64][]uint64{}, settings: map[setting]entry{},
 	}
 }
 
@@ -87,7 +89,7 @@ type update struct {
 }
 
 func (o *Overlay) prepare(c snapshot.Change) (u update, err error) {
-	u.entry = entry{c.Number, slices.Clone(c.Value)} // the copy lets go of the rest of the frame
+	u.entry = entry{c.Number, c.Value}
 	switch {
 	case c.Kind == link.KindRecord:
 		var record link.Record
@@ -105,14 +107,31 @@ func (o *Overlay) prepare(c snapshot.Change) (u update, err error) {
 
 func (o *Overlay) setRecord(id uint64, u update) {
 	o.idsBelow = max(o.idsBelow, id+1)
-	old, replaces := o.records[id]
+	o.size += recordOverhead + len(u.value)
+	at, replaces := o.records[id]
 	if !replaces {
-		o.size += recordOverhead
+		o.records[id] = o.entries.add(u.entry)
+	} else {
+		if at.offset == alone {
+			o.size -= recordOverhead + len(o.entries.get(at).value)
+		}
+		o.records[id] = o.entries.replace(at, u.entry)
 	}
-	o.records[id], o.size = u.entry, o.size+len(u.value)-len(old.value)
-	if u.named && !slices.Contains(o.names[u.hash], id) {
-		o.names[u.hash], o.size = append(o.names[u.hash], id), o.size+nameOverhead
+	if u.named {
+		o.setName(u.hash, id)
 	}
+}
+
+func (o *Overlay) setName(hash, id uint64) {
+	switch first, taken := o.names[hash]; {
+	case !taken:
+		o.names[hash] = id
+	case first == id || slices.Contains(o.sharers[hash], id):
+		return
+	default:
+		o.sharers[hash] = append(o.sharers[hash], id)
+	}
+	o.size += nameOverhead
 }
 
 func (o *Overlay) setSetting(key setting, u update) {
@@ -123,7 +142,7 @@ func (o *Overlay) setSetting(key setting, u update) {
 	case link.KindCodeKey:
 		o.codeKey = shortcode.Key(u.value)
 	}
-	o.settings[key] = u.entry
+	o.settings[key] = entry{u.number, slices.Clone(u.value)} // the copy lets go of the rest of the frame
 }
 
 // storedDomain returns the zero Domain for an ID that it does not know.
@@ -161,8 +180,8 @@ func (o *Overlay) Changes() iter.Seq[snapshot.Change] {
 				return
 			}
 		}
-		for id, e := range o.records {
-			if !yield(snapshot.Change{Number: e.number, Kind: link.KindRecord, ID: id, Value: e.value}) {
+		for id, at := range o.records {
+			if e := o.entries.get(at); !yield(snapshot.Change{Number: e.number, Kind: link.KindRecord, ID: id, Value: e.value}) {
 				return
 			}
 		}
@@ -172,14 +191,20 @@ func (o *Overlay) Changes() iter.Seq[snapshot.Change] {
 func (o *Overlay) record(id uint64) ([]byte, bool) {
 	o.mu.RLock()
 	defer o.mu.RUnlock()
-	e, ok := o.records[id]
-	return e.value, ok
+	at, ok := o.records[id]
+	if !ok {
+		return nil, false
+	}
+	return o.entries.get(at).value, true
 }
 
 func (o *Overlay) appendNamed(ids []uint64, hash uint64) []uint64 {
 	o.mu.RLock()
 	defer o.mu.RUnlock()
-	return append(ids, o.names[hash]...)
+	if id, ok := o.names[hash]; ok {
+		ids = append(append(ids, id), o.sharers[hash]...)
+	}
+	return ids
 }
 
 func (o *Overlay) domain(host []byte) (uint32, bool) {

@@ -2,8 +2,13 @@ package view_test
 
 import (
 	"errors"
+	"fmt"
+	"reflect"
 	"slices"
+	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"atajo/edge/internal/view"
 	"atajo/internal/link"
@@ -42,19 +47,39 @@ func TestRefusedFrameChangesNothing(t *testing.T) {
 }
 
 func TestOverlayKeepsTheLatestOfEachChange(t *testing.T) {
-	edited, fresh := view.NewOverlay(snapshot.Cluster{}), view.NewOverlay(snapshot.Cluster{})
-	unknown := snapshot.Change{Kind: link.KindRequired - 1, ID: 1}
-	if err := errors.Join(edited.Apply(frame(put(1, "tel:123456"), unknown, put(1, "tel:2"))), fresh.Apply(frame(put(1, "tel:2")))); err != nil {
-		t.Fatal(err)
+	rapid.Check(t, func(t *rapid.T) {
+		o, want := view.NewOverlay(snapshot.Cluster{}), map[uint64]snapshot.Change{}
+		changes := []snapshot.Change{{Kind: link.KindRequired - 1, ID: 99, Value: []byte("unknown")}}
+		for range rapid.IntRange(1, 150).Draw(t, "changes") {
+			size := rapid.SampledFrom([]int{0, 70, 4000, 4100, 70_000}).Draw(t, "size")
+			changes = append(changes, put(rapid.Uint64Range(0, 80).Draw(t, "id"), fmt.Sprint("tel:", len(changes), strings.Repeat("0", size))))
+		}
+		if err := o.Apply(frame(changes...)); err != nil {
+			t.Fatal(err)
+		}
+		for _, c := range changes {
+			want[c.ID] = c
+		}
+		got := map[uint64]snapshot.Change{}
+		for c := range o.Changes() {
+			got[c.ID] = c
+		}
+		if !reflect.DeepEqual(got, want) {
+			t.Fatalf("kept %d changes that differ from the latest %d", len(got), len(want))
+		}
+	})
+}
+
+func TestEditsOfOneLinkDoNotFillTheOverlay(t *testing.T) {
+	o := view.NewOverlay(snapshot.Cluster{})
+	var sizes []int
+	for range 100 {
+		if err := o.Apply(frame(put(1, "tel:1"))); err != nil {
+			t.Fatal(err)
+		}
+		sizes = append(sizes, o.Size())
 	}
-	var numbers []uint64
-	for c := range edited.Changes() {
-		numbers = append(numbers, c.Number)
-	}
-	if slices.Sort(numbers); !slices.Equal(numbers, []uint64{2, 3}) {
-		t.Errorf("kept changes %v", numbers)
-	}
-	if edited.Size() != fresh.Size() || fresh.Size() == 0 {
-		t.Errorf("size %d after an edit, and %d without", edited.Size(), fresh.Size())
+	if sizes[0] == 0 || sizes[99] > 2*sizes[0] {
+		t.Errorf("the overlay grew from %d to %d bytes", sizes[0], sizes[99])
 	}
 }

@@ -33,6 +33,29 @@ func newEncoder(entries [][]byte) *Encoder {
 	return e
 }
 
+// Encoder returns an encoder whose tokens the table decodes. It keeps none of the
+// table's bytes, and its Gain means nothing.
+func (t Table) Encoder() (*Encoder, error) {
+	var entries [][]byte
+	single := map[byte]bool{}
+	for token := range len(t.groups) / groupSize * groupEntries {
+		if entry, ok := t.Append(nil, binary.LittleEndian.AppendUint16(nil, uint16(token))); ok {
+			if entries = append(entries, entry); len(entry) == 1 {
+				single[entry[0]] = true
+			}
+		}
+	}
+	if len(single) != literals || size(entries) > 1<<16*maxLength {
+		return nil, ErrTable
+	}
+	// The same entries are always laid out alike, so they get the same tokens again.
+	e := newEncoder(entries)
+	if !bytes.Equal(e.table[headerSize:], slices.Concat(t.groups, t.text)) {
+		return nil, ErrTable
+	}
+	return e, nil
+}
+
 // Append appends the tokens of any text to dst: at worst two bytes for each one.
 func (e *Encoder) Append(dst, text []byte) []byte {
 	for len(text) > 0 {
