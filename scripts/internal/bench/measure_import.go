@@ -38,7 +38,7 @@ func measureImport(ctx context.Context, b *bench) (_ []figure, err error) {
 	if err != nil {
 		return nil, err
 	}
-	var peaks [3]float64
+	var sizes [3][]float64
 	var waits []float64
 	visitor := edgeClient(edge)
 	defer visitor.close()
@@ -50,7 +50,7 @@ func measureImport(ctx context.Context, b *bench) (_ []figure, err error) {
 		waits = append(waits, millisecondsSince(asked))
 		for i, process := range []*rig.Process{importer, core.Process, edge.Process} {
 			size, _ := process.Memory("RssAnon") // the client may have just ended
-			peaks[i] = max(peaks[i], float64(size>>20))
+			sizes[i] = append(sizes[i], float64(size>>20))
 		}
 	}
 	seconds := time.Since(began).Seconds()
@@ -66,11 +66,17 @@ func measureImport(ctx context.Context, b *bench) (_ []figure, err error) {
 	}
 	return []figure{
 		{name: "links imported a second", value: float64(b.rows) / seconds, target: atLeast(20_000), note: fmt.Sprintf("%d rows in %.0f s", b.rows, seconds)},
-		{name: "the client's most memory, MiB", value: peaks[0], note: "resident and not mapped from a file"},
-		{name: "the core's, MiB", value: peaks[1]},
-		{name: "the edge's, MiB", value: peaks[2]},
+		memoryFigure("the client's memory, MiB", sizes[0]), memoryFigure("the core's, MiB", sizes[1]), memoryFigure("the edge's, MiB", sizes[2]),
 		{name: "a redirect meanwhile, 99th percentile, ms", value: quantile(waits, 0.99), decimals: 1, note: fmt.Sprintf("none of %d failed", len(waits))},
 	}, nil
+}
+
+// memoryFigure tells the peak of each third of a run too, since a longer run has more
+// chances of a high peak even where nothing grows.
+func memoryFigure(name string, sizes []float64) figure {
+	third := len(sizes) / 3
+	return figure{name: name, value: quantile(sizes, 1), note: fmt.Sprintf("at most, by thirds %.0f, %.0f and %.0f; median %.0f",
+		quantile(sizes[:third+1], 1), quantile(sizes[third:2*third+1], 1), quantile(sizes[2*third:], 1), quantile(sizes, 0.5))}
 }
 
 // tableSlug is in no order, as another service's codes are.
