@@ -6,6 +6,7 @@ import (
 	"errors"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"atajo/edge/internal/count"
 	"atajo/edge/internal/ship"
@@ -128,6 +129,7 @@ func (e *Edge) clickReport() *wire.Clicks {
 	}
 	var report wire.Clicks
 	report.Counted, report.Dropped = e.counter.Totals()
+	report.PerMinute = e.pace.perMinute(reading{time.Now(), report.Counted + report.Dropped})
 	for _, o := range e.outlets {
 		report.Spools = append(report.Spools, o.spool.Backlog())
 	}

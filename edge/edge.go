@@ -95,6 +95,7 @@ type Edge struct {
 	countries *country.Finder
 
 	counter *count.Counter // nil if there are no outlets
+	pace    pace
 	outlets []outlet
 }
 

@@ -74,7 +74,7 @@ func (r *Responder) locate(address netip.Addr) steer.Client {
 // reply back.
 func (r *Responder) checkIn(ctx context.Context, core *wire.Client) {
 	var complaints quiet.Limiter
-	checkin := wire.Checkin{Instance: wire.Instance(r.cfg.TCP)}
+	checkin := wire.Checkin{Instance: wire.Instance(r.cfg.TCP), NameServers: r.cfg.NameServers}
 	for ctx.Err() == nil {
 		// The core waits for responders to serve a challenge, so say only what is served.
 		checkin.Edition = r.serving.Get()

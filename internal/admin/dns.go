@@ -8,9 +8,10 @@ import (
 
 // Responder is a DNS responder that has checked in within the last few seconds.
 type Responder struct {
-	Name     string    `json:"name" doc:"The name of its token"`
-	Instance string    `json:"instance" doc:"Its host and listener"`
-	SeenAt   time.Time `json:"seenAt"`
+	Name        string    `json:"name" doc:"The name of its token"`
+	Instance    string    `json:"instance" doc:"Its host and listener"`
+	SeenAt      time.Time `json:"seenAt"`
+	NameServers []string  `json:"nameServers,omitempty" doc:"Its --ns"`
 }
 
 // Explanations says where an address would be sent.

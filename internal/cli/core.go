@@ -192,7 +192,7 @@ func (cmd *coreCommand) Run(ctx context.Context, c console) error {
 		return runAnnouncing(ctx, node.Run, func(stopped <-chan struct{}) {
 			if key, ok := receive(node.started, stopped); ok {
 				var banner strings.Builder
-				fmt.Fprintf(&banner, "Core node %s is running.\n\n  Admin API    %s\n  Cluster      %s\n", cmd.ID, node.api, node.cluster)
+				fmt.Fprintf(&banner, "Core node %s is running.\n\n  Dashboard    %[2]s/ui/\n  Admin API    %[2]s\n  Cluster      %[3]s\n", cmd.ID, node.api, node.cluster)
 				printAdminKey(&banner, key)
 				fmt.Fprintln(c.out, banner.String())
 			}

@@ -144,7 +144,7 @@ func (s *serveCommand) banner(node coreNode, front edge.Config, responder geodns
 	if responder.TCP != nil {
 		fmt.Fprintf(&b, "  DNS          %s\n", responder.TCP.Addr())
 	}
-	fmt.Fprintf(&b, "  Admin API    %s\n", node.api)
+	fmt.Fprintf(&b, "  Dashboard    %[1]s/ui/\n  Admin API    %[1]s\n", node.api)
 	if node.cluster != "" {
 		fmt.Fprintf(&b, "  Cluster      %s\n", node.cluster)
 	}

@@ -14,9 +14,9 @@ import (
 
 func TestIntegrationShlinkSDK(t *testing.T) {
 	t.Parallel()
-	folder := os.Getenv("ATAJO_SHLINK_SDK")
+	folder := os.Getenv("ATAJO_NPM")
 	if folder == "" {
-		t.Fatal("ATAJO_SHLINK_SDK must name a folder in which npm has installed @shlinkio/shlink-js-sdk, as .ci/run does")
+		t.Fatal("ATAJO_NPM must name a folder in which npm has installed @shlinkio/shlink-js-sdk, as .ci/run does")
 	}
 	script, err := os.ReadFile("testdata/shlink-sdk.mjs")
 	must(t, err)

@@ -49,6 +49,8 @@ type Registry struct {
 type Checkin struct {
 	Instance string  `json:"instance"`
 	Edition  Edition `json:"edition"` // of the registry that it serves
+	// NameServers is its --ns.
+	NameServers []string `json:"nameServers,omitempty"`
 	// Explained answers the questions of the last Directory.
 	Explained map[uint64]Explanation `json:"explained,omitempty"`
 }

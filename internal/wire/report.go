@@ -21,9 +21,10 @@ type Report struct {
 
 // Clicks is what has become of an edge's clicks, bots included, since it started.
 type Clicks struct {
-	Counted uint64    `json:"counted"`
-	Dropped uint64    `json:"dropped" doc:"Not counted, since they came faster than that could be done"`
-	Spools  []Backlog `json:"spools"`
+	Counted   uint64    `json:"counted"`
+	Dropped   uint64    `json:"dropped" doc:"Not counted, since they came faster than that could be done"`
+	PerMinute uint64    `json:"perMinute" doc:"The pace of the last 15 to 30 seconds"`
+	Spools    []Backlog `json:"spools"`
 }
 
 // Backlog is the clicks that have not reached one place.

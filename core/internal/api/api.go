@@ -17,6 +17,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"atajo/core/internal/compat"
+	"atajo/core/internal/dashboard"
 	"atajo/core/internal/publish"
 	"atajo/core/internal/service"
 	"atajo/internal/admin"
@@ -44,7 +45,7 @@ type API struct {
 	silences quiet.Limiter
 }
 
-// Handler returns the API's routes.
+// Handler returns the API's routes, with those of other shorteners and the dashboard.
 func (a *API) Handler() http.Handler {
 	mux := http.NewServeMux()
 	routes := &routes{api: a, huma: humago.New(mux, config()), rights: map[string]service.Right{}}
@@ -64,7 +65,8 @@ func (a *API) Handler() http.Handler {
 	a.registerDNS(routes)
 	a.registerBackup(routes)
 	adapters := &compat.Adapters{Service: a.Service, Admit: a.admit, Explain: a.problem, Ready: a.ready, BodyTimeout: bodyTimeout}
-	return adapters.Before(a.guard(mux, routes.rights))
+	pages := &dashboard.Dashboard{Service: a.Service, Admit: a.admit, Explain: a.problem, BodyTimeout: bodyTimeout, Serving: a.Serving}
+	return pages.Before(adapters.Before(a.guard(mux, routes.rights)))
 }
 
 func config() huma.Config {

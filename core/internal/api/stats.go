@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"reflect"
 
@@ -116,17 +115,13 @@ func (a *API) watch(ctx context.Context, in *liveInput) (*huma.StreamResponse, e
 		defer context.AfterFunc(a.Serving, cancel)()
 
 		_, w := humago.Unwrap(stream)
-		w.Header().Set("Content-Type", "text/event-stream")
-		w.Header().Set("Cache-Control", "no-store")
-		w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the events back
-		out := listen.Stream(w)
-		for events, err := []admin.LiveClicks(nil), error(nil); err == nil; events, err = watcher.Next(ctx) {
-			text := []byte(":\n\n") // a comment, which keeps an idle connection open
-			for _, event := range events {
-				data, _ := json.Marshal(event) // the API's own messages always encode
-				text = fmt.Appendf(text, "data: %s\n\n", data)
+		out := listen.Events(w)
+		for arrived, err := []admin.LiveClicks(nil), error(nil); err == nil; arrived, err = watcher.Next(ctx) {
+			events := make([][]byte, len(arrived))
+			for i, event := range arrived {
+				events[i], _ = json.Marshal(event) // the API's own messages always encode
 			}
-			if _, err := out.Write(text); err != nil || out.Flush() != nil {
+			if out.Send(events...) != nil {
 				return
 			}
 		}

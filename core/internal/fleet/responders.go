@@ -14,9 +14,11 @@ import (
 )
 
 const (
-	maxResponders = 256
-	maxQuestions  = 64
-	answerWait    = 2 * time.Second
+	maxResponders  = 256
+	maxQuestions   = 64
+	maxNameServers = 32
+	maxNameServer  = 300 // bytes: a host name and an address
+	answerWait     = 2 * time.Second
 )
 
 // Responders is the DNS responders that check in with this node. They open no port
@@ -53,6 +55,11 @@ func (r *Responders) CheckIn(token string, checkin wire.Checkin) {
 	}
 	at := r.live[k]
 	at.Responder = admin.Responder{Name: k.token, Instance: k.instance, SeenAt: time.Now()}
+	for _, server := range checkin.NameServers {
+		if len(at.NameServers) < maxNameServers && len(server) <= maxNameServer {
+			at.NameServers = append(at.NameServers, server)
+		}
+	}
 	at.edition, r.lastSeen = checkin.Edition, at.SeenAt
 	for id, explanation := range checkin.Explained {
 		if asker := at.waiting[id]; asker != nil {

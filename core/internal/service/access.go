@@ -73,7 +73,8 @@ type Caller struct {
 	secret string
 }
 
-func (c Caller) check(right Right) error {
+// Check refuses a caller who lacks a right.
+func (c Caller) Check(right Right) error {
 	if right.heldBy(c.key) {
 		return nil
 	}
@@ -105,7 +106,7 @@ func (s *Service) Admit(ctx context.Context, secret string, from netip.Addr, rig
 	if from.IsValid() {
 		caller.actor.Address = from.String()
 	}
-	return caller, caller.check(right)
+	return caller, caller.Check(right)
 }
 
 // Knows reports whether a secret is that of a key which works now.

@@ -78,7 +78,7 @@ func (s *Service) WaitForEdges(ctx context.Context, caller Caller, change uint64
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	edges, err := s.Fleet.Wait(ctx, point)
-	if caller.check(Observe) != nil {
+	if caller.Check(Observe) != nil {
 		return admin.Reached{Change: point.Position.Change, Edges: []admin.Edge{}, Lost: []admin.Edge{}}, err
 	}
 	lost := slices.DeleteFunc(presentEdges(head, s.Fleet.Edges()), func(e admin.Edge) bool { return e.State != admin.EdgeLost })

@@ -31,7 +31,7 @@ func (s *Service) Export(ctx context.Context, caller Caller, write func(*transfe
 				err = write(&transfer.Line{Format: transfer.Format, Domain: d.Name, Settings: &settings})
 			}
 		}
-		if err == nil && caller.check(Operate) == nil {
+		if err == nil && caller.Check(Operate) == nil {
 			err = exportBlocks(r, write)
 		}
 		if err != nil {

@@ -148,7 +148,7 @@ func cleanRouted[T any](s *Service, noun string, asked []T, destination func(*T)
 func (c Caller) cleanOwner(asked string) (string, error) {
 	owner, err := cleanName("owner", cmp.Or(asked, c.key.Owner))
 	if err == nil && owner != c.key.Owner {
-		err = c.check(Moderate)
+		err = c.Check(Moderate)
 	}
 	return owner, err
 }

@@ -103,7 +103,7 @@ func (h *homes) register(ctx context.Context, host string) (uint32, error) {
 	if at := slices.IndexFunc(added, func(d link.Domain) bool { return d.Name == host || "www."+d.Name == host }); at >= 0 {
 		return added[at].ID, nil
 	}
-	if err := h.caller.check(Operate); err != nil {
+	if err := h.caller.Check(Operate); err != nil {
 		return 0, invalid("domain", "%.80q is not registered, and %w", host, err)
 	}
 	if len(added) == maxNewDomains {

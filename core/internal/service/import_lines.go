@@ -118,7 +118,7 @@ func splitAlias(text string) (host, slug string) {
 }
 
 func (im *Importer) block(ctx context.Context, block *transfer.Block) error {
-	if err := im.caller.check(Operate); err != nil {
+	if err := im.caller.Check(Operate); err != nil {
 		return &FieldError{"block", err}
 	}
 	var there []state.Block
@@ -155,7 +155,7 @@ func (im *Importer) settings(ctx context.Context, name string, asked *transfer.S
 	}
 	for _, former := range asked.FormerNames {
 		host, err := link.CleanHost(former)
-		if err = cmp.Or(err, im.caller.check(Operate)); err != nil {
+		if err = cmp.Or(err, im.caller.Check(Operate)); err != nil {
 			return invalid("formerNames", "%.80q: %w", former, err)
 		}
 		if _, taken := im.service.Store.Head().Hosts[host]; !taken && !link.Nameless([]byte(host)) {

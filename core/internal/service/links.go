@@ -127,7 +127,7 @@ func (s *Service) proposeEdit(ctx context.Context, caller Caller, edit *state.Ed
 // Delete deletes a link. Its slugs stay taken, unless release is set to free its
 // aliases. That also works on one alias of a link that was deleted before.
 func (s *Service) Delete(ctx context.Context, caller Caller, domain, code string, release bool) error {
-	if err := caller.check(Moderate); release && err != nil {
+	if err := caller.Check(Moderate); release && err != nil {
 		return &FieldError{"release", err}
 	}
 	address, err := s.address(ctx, caller, domain, code)

@@ -1,0 +1,50 @@
+package dashboard
+
+import (
+	"fmt"
+	"strconv"
+
+	"atajo/internal/admin"
+)
+
+func (d *Dashboard) showReviews(r *request) error {
+	page, err := d.Service.Reviews(r.Context(), r.caller, r.paging())
+	if err != nil {
+		return err
+	}
+	return d.render(r, "reviews", page)
+}
+
+// judge decides about a link as it was shown. One that has changed since is shown again.
+func (d *Dashboard) judge(r *request) (string, error) {
+	f := r.fields()
+	seen, _ := strconv.ParseUint(f.text("seen"), 10, 64) // without it, the link as it is
+	domain, code := r.address()
+	ruling := admin.Ruling{Decision: f.text("decision"), Note: f.text("note"), Change: seen}
+	l, err := d.Service.Judge(r.Context(), r.caller, domain, code, ruling)
+	if f.checked("stay") {
+		return linkPage(l, "") + "&done=" + ruling.Decision, err
+	}
+	return root + "reviews?done=" + ruling.Decision, err
+}
+
+func (d *Dashboard) showBlocks(r *request) error {
+	page, err := d.Service.Blocks(r.Context(), r.paging())
+	if err != nil && r.problem.Text == "" {
+		return err
+	}
+	return d.render(r, "blocklist", page)
+}
+
+func (d *Dashboard) block(r *request) (string, error) {
+	f := r.fields()
+	r.unhurried() // a host may have many links
+	effect, err := d.Service.Block(r.Context(), r.caller, admin.NewBlock{Host: f.text("host"), Note: f.text("note")}, true)
+	return fmt.Sprint(root, "blocklist?done=blocked&count=", effect.Links), err
+}
+
+func (d *Dashboard) unblock(r *request) (string, error) {
+	r.unhurried()
+	effect, err := d.Service.Block(r.Context(), r.caller, admin.NewBlock{Host: r.PathValue("host")}, false)
+	return fmt.Sprint(root, "blocklist?done=unblocked&count=", effect.Links), err
+}

@@ -1,0 +1,89 @@
+// What every page has: copying, dialogs, rows that can be added, and the viewer's time zone.
+
+const announce = (text) => { document.getElementById('announcer').textContent = text; };
+
+/** The clipboard API is missing over plain HTTP, except on localhost. */
+async function copy(/** @type {string} */ text) {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    document.addEventListener('copy', (event) => {
+      event.clipboardData.setData('text/plain', text);
+      event.preventDefault();
+    }, { once: true });
+    return document.execCommand('copy');
+  }
+}
+
+async function copyFrom(/** @type {HTMLElement} */ button) {
+  if (!await copy(button.dataset.copy)) {
+    prompt('Copy this:', button.dataset.copy);
+    return;
+  }
+  const show = (icon, label, announcement) => {
+    button.querySelector('use').setAttribute('href', icon);
+    button.querySelector('span')?.replaceChildren(label);
+    announce(announcement);
+  };
+  show('#done', 'Copied', 'Copied');
+  setTimeout(show, 2000, '#copy', 'Copy', '');
+}
+
+function addRow(/** @type {HTMLElement} */ button) {
+  const row = button.parentElement.querySelector('template').content.firstElementChild.cloneNode(true);
+  const name = `row${Math.random().toString(36).slice(2)}`;
+  for (const element of row.querySelectorAll('*')) {
+    for (const attribute of element.attributes) attribute.value = attribute.value.replace('ROW', name);
+  }
+  button.parentElement.querySelector('.rows').append(row);
+  row.querySelector('input:not([type=hidden])').focus();
+}
+
+/** @type {Record<string, (button: HTMLElement) => void>} */
+const buttons = {
+  copy: copyFrom,
+  opens: (button) => document.getElementById(button.dataset.opens).showModal(),
+  closes: (button) => button.closest('dialog').close(),
+  addsRow: addRow,
+  raisesRow(button) {
+    const row = button.closest('.row');
+    row.after(row.previousElementSibling);
+    if (!row.previousElementSibling) row.querySelector('input:not([type=hidden])').focus();
+  },
+  removesRow(button) {
+    button.closest('details').querySelector('[data-adds-row]').focus();
+    button.closest('.row').remove();
+  },
+};
+
+document.addEventListener('click', (event) => {
+  const button = event.target.closest('button');
+  for (const name of Object.keys(button?.dataset ?? {})) buttons[name]?.(button);
+});
+
+// A browser cannot point at a half-typed date that is folded away.
+document.addEventListener('invalid', (event) => {
+  for (let fold = event.target; (fold = fold.parentElement.closest('details'));) fold.open = true;
+}, true);
+
+// Pasting anywhere on the page of links begins a new one.
+document.addEventListener('paste', (event) => {
+  if (!event.target.closest?.('input, textarea')) document.querySelector('.shorten input')?.focus();
+});
+
+// A notice is for once, not for a reload or a bookmark.
+const address = new URL(location);
+if (address.searchParams.has('done')) {
+  for (const name of ['done', 'count']) address.searchParams.delete(name);
+  history.replaceState(null, '', address);
+}
+
+const timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+document.querySelector('[type=hidden][name=timeZone]')?.setAttribute('value', timeZone);
+
+// A page with a form keeps the zone that its times were shown in, so only a report asks for another.
+if (document.body.dataset.zone !== timeZone && document.querySelector('.chart')) {
+  const answer = await fetch('/ui/zone', { method: 'POST', body: new URLSearchParams({ timeZone }) }).catch(() => null);
+  if (answer?.status === 204) location.reload();
+}

@@ -1,0 +1,113 @@
+package dashboard
+
+import (
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"atajo/core/internal/service"
+	"atajo/internal/admin"
+	"atajo/internal/link"
+)
+
+func (d *Dashboard) showDomains(r *request) error {
+	domains, err := d.Service.Domains(r.Context(), r.caller)
+	if err != nil && r.problem.Text == "" {
+		return err
+	}
+	return d.render(r, "domains", domains)
+}
+
+func domainPage(name, done string) string {
+	return root + "domains/" + url.PathEscape(name) + "?done=" + done
+}
+
+func (d *Dashboard) addDomain(r *request) (string, error) {
+	domain, err := d.Service.AddDomain(r.Context(), r.caller, admin.NewDomain{Name: r.fields().text("name")})
+	return domainPage(domain.Name, "added"), err
+}
+
+// record is one to set in DNS.
+type record struct{ Name, Type, Value string }
+
+func (d *Dashboard) showDomain(r *request) error {
+	domains, err := d.Service.Domains(r.Context(), r.caller)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(domains, func(domain admin.Domain) bool { return domain.Name == r.PathValue("name") })
+	if i < 0 {
+		return errNoPage
+	}
+	page := struct {
+		admin.Domain
+		Nameless            bool
+		Delegation, Pointer []record
+	}{Domain: domains[i], Nameless: link.Nameless([]byte(domains[i].Name))}
+	if r.caller.Check(service.Observe) == nil {
+		cluster := d.Service.Cluster(r.Context())
+		page.Delegation, page.Pointer = delegation(page.Name, cluster.Responders), pointer(page.Name, cluster.Edges)
+	}
+	r.prefill(editable(url.Values{"rootUrl": {page.RootURL}, "notFoundUrl": {page.NotFoundURL}, "robots": {page.Robots}}))
+	return d.render(r, "domain", page)
+}
+
+// delegation returns the records that hand a domain to the responders, with the addresses of
+// those whose names are inside it.
+func delegation(domain string, responders []admin.Responder) []record {
+	var servers, glue []record
+	for _, responder := range responders {
+		for _, server := range responder.NameServers {
+			host, ip, _ := strings.Cut(server, "=")
+			host = strings.ToLower(strings.TrimSuffix(host, "."))
+			servers = appendNew(servers, record{domain, "NS", host + "."})
+			if address, err := netip.ParseAddr(ip); err == nil && strings.HasSuffix("."+host, "."+domain) {
+				glue = appendNew(glue, addressRecord(host, address))
+			}
+		}
+	}
+	return append(servers, glue...)
+}
+
+// pointer returns the records that lead a domain straight to the live edges.
+func pointer(domain string, edges []admin.Edge) (records []record) {
+	for _, e := range edges {
+		if e.Site != nil && e.State == admin.EdgeLive {
+			for _, address := range e.Site.IPs {
+				records = appendNew(records, addressRecord(domain, address))
+			}
+		}
+	}
+	return records
+}
+
+func addressRecord(name string, address netip.Addr) record {
+	if address.Unmap().Is4() {
+		return record{name, "A", address.Unmap().String()}
+	}
+	return record{name, "AAAA", address.String()}
+}
+
+func appendNew(records []record, r record) []record {
+	if slices.Contains(records, r) {
+		return records
+	}
+	return append(records, r)
+}
+
+func (d *Dashboard) editDomain(r *request) (string, error) {
+	f := r.fields()
+	asked := admin.DomainPatch{RootURL: patch(f, "rootUrl", f.text), NotFoundURL: patch(f, "notFoundUrl", f.text), Robots: patch(f, "robots", f.values.Get)}
+	domain, err := d.Service.EditDomain(r.Context(), r.caller, r.PathValue("name"), asked)
+	return domainPage(domain.Name, "saved"), err
+}
+
+func (d *Dashboard) confirmDomain(r *request) (string, error) {
+	domain, err := d.Service.ConfirmDomain(r.Context(), r.caller, r.PathValue("name"))
+	return domainPage(domain.Name, "confirmed"), err
+}
+
+func (d *Dashboard) removeDomain(r *request) (string, error) {
+	return root + "domains?done=removed", d.Service.RemoveDomain(r.Context(), r.caller, r.PathValue("name"))
+}

@@ -1,0 +1,87 @@
+package dashboard
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"atajo/core/internal/service"
+	"atajo/core/internal/state"
+)
+
+// policy allows nothing inline, and nothing from another origin.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// protect stands before every page and asset.
+func (d *Dashboard) protect(next http.Handler) http.Handler {
+	crossOrigin := http.NewCrossOriginProtection()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Set for every request, since net/http reads a body that its handler has left.
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(d.BodyTimeout))
+		header := w.Header()
+		header.Set("Content-Security-Policy", policy)
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("Cache-Control", "no-store")
+		// SameSite is not enough: the short links are often on the same site.
+		if crossOrigin.Check(r) != nil {
+			d.fail(d.newRequest(w, r), errCrossOrigin)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// guard shows a page to those who have signed in with a key that has a right.
+func (d *Dashboard) guard(right service.Right, show page) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, raw *http.Request) {
+		r := d.newRequest(w, raw)
+		var err error
+		if right != service.Open {
+			err = d.recognise(r, right)
+		}
+		if err == nil {
+			err = show(r)
+		}
+		signedOut := errors.Is(err, service.ErrKeyNeeded) || errors.Is(err, state.ErrUnknownKey) || errors.Is(err, state.ErrKeyExpired)
+		switch {
+		case signedOut && r.Method == http.MethodGet:
+			r.redirect(root + "sign-in?next=" + url.QueryEscape(r.URL.RequestURI()))
+		case signedOut:
+			r.redirect(root + "sign-in?done=ended")
+		case err != nil:
+			d.fail(r, err)
+		}
+	})
+}
+
+func (d *Dashboard) recognise(r *request, right service.Right) (err error) {
+	cookie, err := r.Cookie(d.cookieName())
+	if err != nil {
+		return service.ErrKeyNeeded
+	}
+	if r.secret, err = d.Service.Redeem(r.Context(), cookie.Value); err != nil {
+		return err
+	}
+	if r.caller, err = d.Admit(r.Request, r.secret, service.Read); err != nil {
+		return err
+	}
+	r.key = new(d.Service.OwnKey(r.caller))
+	return r.caller.Check(right)
+}
+
+// forward passes a request for /ui/api/PATH on to /api/v1/PATH, with the visitor's key.
+func forward(api http.Handler) page {
+	return func(r *request) error {
+		r.unhurried()
+		signed := r.Clone(r.Context())
+		signed.URL.Path = strings.Replace(signed.URL.Path, root+"api/", "/api/v1/", 1)
+		signed.URL.RawPath = strings.Replace(signed.URL.RawPath, root+"api/", "/api/v1/", 1)
+		signed.Header.Set("Authorization", "Bearer "+r.secret)
+		api.ServeHTTP(r.w, signed)
+		return nil
+	}
+}

@@ -1,0 +1,85 @@
+package dashboard
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+
+	"atajo/internal/admin"
+)
+
+func (d *Dashboard) showKeys(r *request) error { return d.listKeys(r, nil) }
+
+// listKeys shows a key that was just made, and what was typed, even if the list cannot be read.
+func (d *Dashboard) listKeys(r *request, made *admin.Key) error {
+	keys, err := d.Service.Keys(r.Context())
+	var domains []admin.Domain
+	if err == nil {
+		domains, err = d.Service.Domains(r.Context(), r.caller)
+	}
+	if err != nil && made == nil && r.problem.Text == "" {
+		return err
+	}
+	return d.render(r, "keys", struct {
+		Items   []admin.Key
+		Domains []admin.Domain
+		Made    *admin.Key
+	}{keys.Items, domains, made})
+}
+
+// addKey answers with the page itself, since the secret must be in no address.
+func (d *Dashboard) addKey(r *request) (string, error) {
+	f := r.fields()
+	asked := admin.NewKey{
+		Name: f.text("name"), Role: f.text("role"), Owner: f.text("owner"), Domains: r.values["domains"],
+		CreatesPerHour: f.limit(), ExpiresAt: f.time("expiresAt"),
+	}
+	if f.err != nil {
+		return "", f.err
+	}
+	key, err := d.Service.AddKey(r.Context(), r.caller, asked)
+	if err != nil {
+		return "", err
+	}
+	r.values = nil
+	return "", d.listKeys(r, &key)
+}
+
+// limit returns nil for that of the key's role.
+func (f *fields) limit() *int {
+	if f.text("createsPerHour") == "" {
+		return nil
+	}
+	return new(f.integer("createsPerHour"))
+}
+
+func (d *Dashboard) showKey(r *request) error {
+	keys, err := d.Service.Keys(r.Context())
+	if err != nil && r.problem.Text == "" {
+		return err
+	}
+	i := slices.IndexFunc(keys.Items, func(key admin.Key) bool { return key.Name == r.PathValue("name") })
+	if i < 0 {
+		return errNoPage
+	}
+	key := keys.Items[i]
+	r.prefill(editable(url.Values{"createsPerHour": {strconv.Itoa(key.CreatesPerHour)}, "expiresAt": {timeText(key.ExpiresAt, r.zone)}}))
+	return d.render(r, "key", key)
+}
+
+func (d *Dashboard) editKey(r *request) (string, error) {
+	f := r.fields()
+	asked := admin.KeyPatch{ExpiresAt: patch(f, "expiresAt", f.time)}
+	if f.changed("createsPerHour") {
+		asked.CreatesPerHour = admin.Set(f.limit())
+	}
+	if f.err != nil {
+		return "", f.err
+	}
+	_, err := d.Service.EditKey(r.Context(), r.caller, r.PathValue("name"), asked)
+	return root + "keys?done=saved", err
+}
+
+func (d *Dashboard) revokeKey(r *request) (string, error) {
+	return root + "keys?done=revoked", d.Service.RevokeKey(r.Context(), r.caller, r.PathValue("name"))
+}

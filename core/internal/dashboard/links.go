@@ -1,0 +1,130 @@
+package dashboard
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"atajo/internal/admin"
+)
+
+const (
+	pageSize      = 25
+	defaultStatus = http.StatusFound
+)
+
+func (r *request) paging() admin.Paging {
+	return admin.Paging{Limit: pageSize, Cursor: r.query("cursor")}
+}
+
+// address returns the link that a page is about.
+func (r *request) address() (domain, code string) { return r.query("domain"), r.PathValue("code") }
+
+type linksPage struct {
+	admin.LinkPage
+	Domains  []admin.Domain
+	Made     *admin.Link
+	Filtered bool
+	Link     *admin.Link // which the form edits: none
+}
+
+func (d *Dashboard) showLinks(r *request) (err error) {
+	r.prefill(url.Values{"once": {rand.Text()}})
+	query := admin.LinkQuery{Text: r.query("q"), Tag: r.query("tag"), Domain: r.query("domain"), Owner: r.query("owner"), Paging: r.paging()}
+	page := linksPage{Filtered: query.Text+query.Tag+query.Domain+query.Owner != ""}
+	if page.Domains, err = d.Service.Domains(r.Context(), r.caller); err == nil {
+		page.LinkPage, err = d.Service.List(r.Context(), r.caller, query)
+	}
+	if err != nil && r.problem.Text == "" { // or what was typed would be lost with the list
+		return err
+	}
+	if code := r.query("made"); code != "" {
+		if made, err := d.Service.Get(r.Context(), r.caller, r.query("on"), code); err == nil {
+			page.Made = &made
+		}
+	}
+	return d.render(r, "links", page)
+}
+
+// createLink makes one link of a form, however often it is sent unchanged.
+func (d *Dashboard) createLink(r *request) (string, error) {
+	asked, err := r.fields().newLink()
+	if err != nil {
+		return "", err
+	}
+	var once string
+	if r.values.Get("once") != "" {
+		once = fmt.Sprintf("%x", sha256.Sum256([]byte(r.values.Encode())))
+	}
+	answers, err := d.Service.Create(r.Context(), r.caller, once, []admin.NewLink{asked})
+	if err != nil {
+		return "", err
+	}
+	return withQuery(root+"links?", url.Values{"made": {answers[0].Link.Code}, "on": {answers[0].Link.Domain}}), answers[0].Err
+}
+
+// linkTab is any of the pages about one link.
+type linkTab struct {
+	Link    *admin.Link
+	Tab     string
+	Report  *report
+	History admin.AuditPage
+}
+
+func (d *Dashboard) openLink(r *request, tab string) (linkTab, error) {
+	domain, code := r.address()
+	l, err := d.Service.Get(r.Context(), r.caller, domain, code)
+	return linkTab{Link: &l, Tab: tab}, err
+}
+
+func (d *Dashboard) showLink(r *request) error {
+	page, err := d.openLink(r, "")
+	if err != nil {
+		return err
+	}
+	if page.Report, err = d.report(r, page.Link); err != nil {
+		d.refuse(r, err)
+	}
+	return d.render(r, "link", page)
+}
+
+func (d *Dashboard) showEdit(r *request) error {
+	page, err := d.openLink(r, "/edit")
+	if err != nil && r.problem.Status == http.StatusServiceUnavailable { // what was typed is worth keeping
+		page.Link.Domain, page.Link.Code = r.address()
+		page.Link.ShortURL = "https://" + page.Link.Domain
+	} else if err != nil {
+		return err
+	}
+	r.prefill(linkValues(*page.Link, r.zone))
+	return d.render(r, "edit", page)
+}
+
+func (d *Dashboard) editLink(r *request) (string, error) {
+	asked, err := r.fields().linkPatch()
+	if err != nil {
+		return "", err
+	}
+	domain, code := r.address()
+	l, err := d.Service.Edit(r.Context(), r.caller, domain, code, asked)
+	return linkPage(l, "") + "&done=saved", err
+}
+
+func (d *Dashboard) deleteLink(r *request) (string, error) {
+	domain, code := r.address()
+	return root + "links?done=deleted", d.Service.Delete(r.Context(), r.caller, domain, code, r.fields().checked("release"))
+}
+
+func (d *Dashboard) showHistory(r *request) error {
+	page, err := d.openLink(r, "/history")
+	if err != nil {
+		return err
+	}
+	query := admin.AuditQuery{Domain: page.Link.Domain, Code: page.Link.Code, Paging: r.paging()}
+	if page.History, err = d.Service.Audit(r.Context(), r.caller, query); err != nil {
+		return err
+	}
+	return d.render(r, "history", page)
+}

@@ -1,0 +1,102 @@
+package dashboard
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/language/display"
+
+	"atajo/internal/admin"
+)
+
+// firstBars is how many bars a panel shows until it is unfolded.
+const firstBars = 7
+
+// panel is a breakdown as bars.
+type panel struct {
+	Name, Title string
+	First, Rest []bar
+}
+
+type bar struct {
+	Label, Address string
+	Clicks         uint64
+	Share, Width   string
+}
+
+// newPanel measures bars against the longest, and tells their share of a total.
+func newPanel(name, title string, bars []bar, total uint64) panel {
+	var most uint64
+	for _, b := range bars {
+		most = max(most, b.Clicks)
+	}
+	for i, b := range bars {
+		bars[i].Width = percent(float64(b.Clicks) / float64(most))
+		if bars[i].Share = fmt.Sprintf("%.0f%%", 100*float64(b.Clicks)/float64(max(total, most))); bars[i].Share == "0%" {
+			bars[i].Share = "<1%"
+		}
+	}
+	n := min(len(bars), firstBars)
+	return panel{name, title, bars[:n], bars[n:]}
+}
+
+func breakdowns(stats admin.Stats) (panels []panel) {
+	for _, breakdown := range stats.Breakdowns() {
+		var bars []bar
+		for _, share := range breakdown.Shares {
+			bars = append(bars, bar{Label: shareLabel(breakdown.Name, share.Name), Clicks: share.Clicks})
+		}
+		switch {
+		case len(bars) == 0 && slices.Contains([]string{"rules", "variants"}, breakdown.Name):
+			continue
+		case len(bars) == 1 && breakdown.Name == "cities" && breakdown.Shares[0].Name == admin.NameUnknown:
+			bars = nil // the page says what it takes to know them
+		}
+		title := strings.TrimSuffix(sentence(breakdown.Name), ".")
+		panels = append(panels, newPanel(breakdown.Name, title, bars, stats.Clicks-stats.UndatedClicks))
+	}
+	return panels
+}
+
+func ranking(top admin.Top, total uint64) panel {
+	var bars []bar
+	for _, rank := range top.Items {
+		if rank.Clicks > 0 {
+			bars = append(bars, bar{Label: bare(*rank.Link), Address: linkPage(*rank.Link, ""), Clicks: rank.Clicks})
+		}
+	}
+	return newPanel("links", "Top links", bars, total)
+}
+
+func shareLabel(breakdown, name string) string {
+	label := map[string]string{admin.NameOther: "Other", admin.NameUnknown: "Unknown", admin.NameDirect: "Direct, or not told"}[name]
+	if label != "" || breakdown == "variants" {
+		return cmp.Or(label, name)
+	}
+	switch breakdown {
+	case "countries":
+		return countryName(name)
+	case "rules":
+		return "Rule " + name
+	case "devices", "systems":
+		return termLabel(name)
+	}
+	return name
+}
+
+func countryName(code string) string {
+	region, err := language.ParseRegion(code)
+	if err != nil {
+		return code
+	}
+	return cmp.Or(display.English.Regions().Name(region), code)
+}
+
+// termLabel spells a device or a system as its makers do.
+func termLabel(term string) string {
+	return cmp.Or(map[string]string{"ios": "iOS", "macos": "macOS", "chromeos": "ChromeOS", "harmonyos": "HarmonyOS"}[term],
+		strings.TrimSuffix(sentence(term), "."))
+}

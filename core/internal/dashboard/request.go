@@ -1,0 +1,118 @@
+package dashboard
+
+import (
+	"errors"
+	"maps"
+	"net/http"
+	"net/url"
+	"time"
+
+	"atajo/core/internal/service"
+	"atajo/internal/admin"
+)
+
+// request is one visit to a page.
+type request struct {
+	*http.Request
+	w    http.ResponseWriter
+	zone *time.Location
+
+	secret string
+	caller service.Caller
+	key    *admin.Key // nil until the visitor is known
+
+	values  url.Values // of the page's form
+	problem problem
+}
+
+// A page answers a request, unless it returns an error.
+type page func(*request) error
+
+// An action does what a form asks. It returns where to go next, or "" if it has answered.
+type action func(*request) (next string, err error)
+
+// problem is why a request was refused. Without a field it is about the whole page.
+type problem struct {
+	Status      int
+	Field, Text string
+}
+
+func (p problem) Error() string { return p.Text }
+
+// The refusals that are the dashboard's own.
+var (
+	errNoPage      = problem{Status: http.StatusNotFound, Text: "There is no page at this address."}
+	errBadForm     = problem{Status: http.StatusBadRequest, Text: "The form did not arrive whole, or is over the limit of 1 MiB."}
+	errCrossOrigin = problem{Status: http.StatusForbidden, Text: "This form was sent from another site, so nothing was changed. " +
+		"If it was not, have your proxy pass the Host header on as it is."}
+)
+
+func invalid(field, text string) error {
+	return &service.FieldError{Field: field, Err: errors.New(text)}
+}
+
+func (d *Dashboard) newRequest(w http.ResponseWriter, r *http.Request) *request {
+	return &request{Request: r, w: w, zone: zoneOf(r), problem: problem{Status: http.StatusOK}}
+}
+
+func (r *request) redirect(to string) { http.Redirect(r.w, r.Request, to, http.StatusSeeOther) }
+
+// unhurried lifts the deadline, for an answer that may take any time.
+func (r *request) unhurried() { _ = http.NewResponseController(r.w).SetReadDeadline(time.Time{}) }
+
+func (r *request) query(name string) string { return r.URL.Query().Get(name) }
+
+// prefill gives the page's form its values, unless the visitor has just typed others.
+func (r *request) prefill(values url.Values) {
+	if r.problem.Text == "" {
+		r.values = values
+	}
+}
+
+// form runs an action. After a refusal it shows the form's page again, with what was typed.
+func (d *Dashboard) form(do action, again page) page {
+	return func(r *request) error {
+		r.Body = http.MaxBytesReader(r.w, r.Body, admin.MaxBody)
+		if r.ParseForm() != nil {
+			return errBadForm
+		}
+		r.values = r.PostForm
+		next, err := do(r)
+		if err != nil {
+			d.refuse(r, err)
+			return again(r)
+		}
+		if next != "" {
+			r.redirect(next)
+		}
+		return nil
+	}
+}
+
+// refuse has the page show an error: beside its field, if the form has that.
+func (d *Dashboard) refuse(r *request, err error) {
+	if own, ok := errors.AsType[problem](err); ok {
+		r.problem = own
+		return
+	}
+	explained, header := d.Explain(err)
+	header.Del("WWW-Authenticate") // it would ask for Bearer
+	maps.Copy(r.w.Header(), header)
+	r.problem = problem{Status: explained.Status, Text: sentence(err.Error())}
+	if cause, ok := errors.AsType[*service.FieldError](err); ok && r.values.Has(cause.Field) {
+		r.problem.Field, r.problem.Text = cause.Field, sentence(cause.Err.Error())
+	} else if ok {
+		r.problem.Text = sentence(fieldLabel(cause.Field) + " " + cause.Err.Error())
+	} else if explained.Status == http.StatusServiceUnavailable {
+		r.problem.Text = sentence(explained.Detail)
+	}
+}
+
+// fail shows an error as a page of its own.
+func (d *Dashboard) fail(r *request, err error) {
+	r.values = nil
+	d.refuse(r, err)
+	if err := d.render(r, "error", nil); err != nil {
+		http.Error(r.w, r.problem.Text, r.problem.Status)
+	}
+}

@@ -1,0 +1,121 @@
+package dashboard
+
+import (
+	"cmp"
+	"net/url"
+	"time"
+
+	"atajo/core/internal/stats"
+	"atajo/internal/admin"
+)
+
+const (
+	topLinks = 30
+	// maxColumns is how many a chart can have and still be read.
+	maxColumns = 125
+)
+
+// report is the statistics of a link or of many, as a page shows them.
+type report struct {
+	admin.Stats
+	Ranges   []choice
+	Custom   bool
+	Chart    chart
+	Panels   []panel
+	Download string
+	Live     string
+	Failed   bool // it has only what picks another range
+}
+
+func (r *request) scope() admin.Scope {
+	return admin.Scope{Domain: r.query("domain"), Tag: r.query("tag"), Owner: r.query("owner")}
+}
+
+func (d *Dashboard) showStats(r *request) error {
+	domains, err := d.Service.Domains(r.Context(), r.caller)
+	if err != nil {
+		return err
+	}
+	shown, err := d.report(r, nil)
+	if err != nil {
+		d.refuse(r, err)
+	}
+	return d.render(r, "stats", struct {
+		Report  *report
+		Domains []admin.Domain
+	}{shown, domains})
+}
+
+// report reports on a link, or for nil on the scope of the request. Its result can be shown
+// with any error.
+func (d *Dashboard) report(r *request, l *admin.Link) (shown *report, err error) {
+	r.prefill(r.URL.Query())
+	period, ranges := r.period(time.Now().In(r.zone))
+	shown = &report{Ranges: ranges, Custom: r.query("from")+r.query("to") != "", Failed: true}
+	if err := d.reports.Acquire(r.Context(), 1); err != nil {
+		return shown, err
+	}
+	defer d.reports.Release(1)
+
+	ctx, scope := r.Context(), r.scope()
+	source, query := "stats?", url.Values{"domain": {scope.Domain}, "tag": {scope.Tag}, "owner": {scope.Owner}}
+	read := func(q admin.StatsQuery) (admin.Stats, error) { return d.Service.Stats(ctx, r.caller, scope, q) }
+	if shown.Live = withQuery(root+"live?", query); l != nil {
+		source, query = "urls/"+url.PathEscape(l.Code)+"/stats?", url.Values{"domain": {l.Domain}}
+		read = func(q admin.StatsQuery) (admin.Stats, error) {
+			return d.Service.LinkStats(ctx, r.caller, l.Domain, l.Code, q)
+		}
+		shown.Live = withQuery(root+"live?", url.Values{"domain": {l.Domain}, "code": {l.Code}})
+	}
+	// How long a period is may depend on its first click, so the first answer picks the interval.
+	if shown.Stats, err = read(admin.StatsQuery{Period: period}); err != nil {
+		return shown, err
+	}
+	if interval := intervalFor(shown.From, shown.To, time.Now()); interval != shown.Interval {
+		if shown.Stats, err = read(admin.StatsQuery{Period: period, Interval: interval}); err != nil {
+			return shown, err
+		}
+	}
+	shown.Chart, shown.Panels = draw(shown.Stats, r.zone), breakdowns(shown.Stats)
+	if l == nil {
+		top, err := d.Service.Top(ctx, r.caller, admin.TopQuery{Scope: scope, Period: period, By: "link", Limit: topLinks})
+		if err != nil {
+			return shown, err
+		}
+		shown.Panels = append([]panel{ranking(top, shown.Clicks)}, shown.Panels...)
+	}
+	query["from"], query["to"], query["timeZone"] = []string{period.From}, []string{period.To}, []string{period.TimeZone}
+	query["interval"], query["format"] = []string{shown.Interval}, []string{"csv"}
+	shown.Download, shown.Failed = withQuery(root+"api/"+source, query), false
+	return shown, nil
+}
+
+// period returns the time that a request asks about, and the ranges to pick from.
+func (r *request) period(now time.Time) (period admin.Period, ranges []choice) {
+	period = admin.Period{From: r.query("from"), To: r.query("to"), TimeZone: r.zone.String()}
+	custom, asked := period.From+period.To != "", cmp.Or(r.query("range"), "30d")
+	since := func(days int) string { return now.AddDate(0, 0, 1-days).Format(time.DateOnly) }
+	for _, preset := range [][3]string{
+		{"24h", "24 hours", now.Add(-23 * time.Hour).Truncate(time.Hour).UTC().Format(time.RFC3339)},
+		{"7d", "7 days", since(7)}, {"30d", "30 days", since(30)}, {"90d", "90 days", since(90)}, {"1y", "Year", since(365)}, {"all", "All time", ""},
+	} {
+		current := !custom && preset[0] == asked
+		if current {
+			period.From = preset[2]
+		}
+		ranges = append(ranges, choice{preset[1], r.here("range", preset[0], "from", "", "to", ""), current})
+	}
+	return period, ranges
+}
+
+func intervalFor(from, to, now time.Time) string {
+	switch days := to.Sub(from).Hours() / 24; {
+	case days < 3 && now.Sub(from) < (stats.HourDays-1)*24*time.Hour:
+		return "hour"
+	case days <= maxColumns:
+		return "day"
+	case days <= 7*maxColumns:
+		return "week"
+	}
+	return "month"
+}

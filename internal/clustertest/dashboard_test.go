@@ -1,0 +1,49 @@
+package clustertest
+
+import (
+	"net/http"
+	"net/url"
+	"testing"
+
+	"atajo/internal/admin"
+	"atajo/internal/rig"
+)
+
+func TestASignInHoldsOnEveryNodeUntilItsKeyIsRevoked(t *testing.T) {
+	t.Parallel()
+	c := running(t, 3, 0)
+	leader, followers := c.roles()
+	visit := func(d rig.Dashboard, at *rig.Node, page string, status int) string {
+		t.Helper()
+		d.Addr = at.Admin.Addr
+		reply, err := d.Get(page)
+		if must(t, err); reply.Status != status {
+			t.Errorf("%s on %s: got %d, want %d", page, at.Name, reply.Status, status)
+		}
+		return string(reply.Body)
+	}
+	guest, err := rig.Admin{Addr: leader.Admin.Addr, Key: c.newKey(leader, admin.NewKey{Name: "guest"})}.SignIn("UTC")
+	must(t, err)
+	for _, n := range c.Cores {
+		visit(guest, n, "links", http.StatusOK)
+	}
+	must(t, followers[0].Admin.Call(http.MethodDelete, "/api/v1/keys/guest", nil, nil))
+	c.newKey(leader, admin.NewKey{Name: "guest"})
+	for _, n := range c.Cores {
+		visit(guest, n, "links", http.StatusSeeOther)
+	}
+
+	// Without a quorum an admin still signs in, sees why, and loses nothing that was typed.
+	c.kill(leader, followers[0])
+	alone := followers[1]
+	c.awaitStatus(alone, "no leader", func(status admin.Cluster) bool { return status.Leader == "" })
+	operator, err := alone.Admin.SignIn("UTC")
+	must(t, err)
+	contains(t, visit(operator, alone, "fleet", http.StatusOK), "The core has no leader", "unreachable")
+	for _, form := range []string{"links", "links/sale/edit"} {
+		reply, err := operator.Post(form, url.Values{"longUrl": {"https://example.com/typed"}})
+		if must(t, err); reply.Status != http.StatusServiceUnavailable || reply.Field("longUrl") != "https://example.com/typed" {
+			t.Errorf("%s: got %d, with the destination %q", form, reply.Status, reply.Field("longUrl"))
+		}
+	}
+}
