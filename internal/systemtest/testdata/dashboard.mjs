@@ -83,7 +83,7 @@ await browse(async (page, refusals) => {
   assert.equal(await arrival(menu), menu);
   await button('Import 1 link').click();
   await shows('The import is done');
-  assert.match(String(await download('Download the refused rows')), /javascript:alert\(1\).*scheme/);
+  assert.match(String(await download('Download the refused rows')), /scheme.*javascript:alert\(1\)/);
   assert.equal(await arrival(menu), `${env.SITE}/menu`);
   await page.getByRole('link', { name: 'See the links' }).click();
   await Promise.all([shows(/1,20\d clicks/), shows('3 Apr 2022'), shows(markup)]);
