@@ -3,7 +3,6 @@ package dashboard
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/language"
@@ -20,6 +19,8 @@ type panel struct {
 	Name, Title string
 	First, Rest []bar
 }
+
+func (p panel) ofOneLink() bool { return p.Name == "rules" || p.Name == "variants" }
 
 type bar struct {
 	Label, Address string
@@ -49,14 +50,12 @@ func breakdowns(stats admin.Stats) (panels []panel) {
 		for _, share := range breakdown.Shares {
 			bars = append(bars, bar{Label: shareLabel(breakdown.Name, share.Name), Clicks: share.Clicks})
 		}
-		switch {
-		case len(bars) == 0 && slices.Contains([]string{"rules", "variants"}, breakdown.Name):
-			continue
-		case len(bars) == 1 && breakdown.Name == "cities" && breakdown.Shares[0].Name == admin.NameUnknown:
+		if len(bars) == 1 && breakdown.Name == "cities" && breakdown.Shares[0].Name == admin.NameUnknown {
 			bars = nil // the page says what it takes to know them
 		}
-		title := strings.TrimSuffix(sentence(breakdown.Name), ".")
-		panels = append(panels, newPanel(breakdown.Name, title, bars, stats.Clicks-stats.UndatedClicks))
+		if p := newPanel(breakdown.Name, termLabel(breakdown.Name), bars, stats.Clicks-stats.UndatedClicks); len(bars) > 0 || !p.ofOneLink() {
+			panels = append(panels, p)
+		}
 	}
 	return panels
 }

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"time"
 
 	"atajo/core/internal/stats"
@@ -82,7 +83,9 @@ func (d *Dashboard) report(r *request, l *admin.Link) (shown *report, err error)
 		if err != nil {
 			return shown, err
 		}
-		shown.Panels = append([]panel{ranking(top, shown.Clicks)}, shown.Panels...)
+		// The rules and variants of different links have nothing in common but their names.
+		common := slices.DeleteFunc(shown.Panels, panel.ofOneLink)
+		shown.Panels = append([]panel{ranking(top, shown.Clicks)}, common...)
 	}
 	query["from"], query["to"], query["timeZone"] = []string{period.From}, []string{period.To}, []string{period.TimeZone}
 	query["interval"], query["format"] = []string{shown.Interval}, []string{"csv"}
