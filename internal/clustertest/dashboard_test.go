@@ -1,8 +1,10 @@
 package clustertest
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
+	"sync"
 	"testing"
 
 	"atajo/internal/admin"
@@ -40,10 +42,18 @@ func TestASignInHoldsOnEveryNodeUntilItsKeyIsRevoked(t *testing.T) {
 	operator, err := alone.Admin.SignIn("UTC")
 	must(t, err)
 	contains(t, visit(operator, alone, "fleet", http.StatusOK), "The core has no leader", "unreachable")
-	for _, form := range []string{"links", "links/sale/edit"} {
-		reply, err := operator.Post(form, url.Values{"longUrl": {"https://example.com/typed"}})
-		if must(t, err); reply.Status != http.StatusServiceUnavailable || reply.Field("longUrl") != "https://example.com/typed" {
-			t.Errorf("%s: got %d, with the destination %q", form, reply.Status, reply.Field("longUrl"))
-		}
+	typed := url.Values{"longUrl": {"https://example.com/typed"}, "rootUrl": {"https://example.com/root"}, "name": {"k"}, "domains": {"s.example"}, "domain": {"s.example"}}
+	var forms sync.WaitGroup
+	for form, kept := range map[string][]string{
+		"links": {"example.com/typed", `"s.example" selected`}, "links/sale/edit": {"example.com/typed"},
+		"domains/s.example": {"example.com/root"}, "keys": {`"s.example" checked`},
+	} {
+		forms.Go(func() {
+			reply, err := operator.Post(form, typed)
+			if err = errors.Join(err, lacks(string(reply.Body), kept...)); err != nil || reply.Status != http.StatusServiceUnavailable {
+				t.Errorf("%s: got %d, %.200v", form, reply.Status, err)
+			}
+		})
 	}
+	forms.Wait()
 }

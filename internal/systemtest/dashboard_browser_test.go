@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"atajo/internal/admin"
+	"atajo/internal/routing"
 	"atajo/internal/tour"
 )
 
@@ -23,6 +24,24 @@ func TestIntegrationDashboardInABrowser(t *testing.T) {
 	if links := s.list(t, "").Items; len(links) != 1 || links[0].Rules[0].URL != site.URL+"/british?utm_source=a+b" {
 		t.Errorf("the links are %+v", links)
 	}
+}
+
+func TestIntegrationAnUntouchedFormChangesNothing(t *testing.T) {
+	s := serve(t)
+	before := s.create(t, admin.NewLink{
+		CustomAlias: "full", LongURL: page + "?utm_source=a%20b&utm_term=", Title: " a  title ", Tags: []string{`"a", b`, "c"}, Aliases: []string{"c,d"}, Owner: "someone",
+		StartsAt: "2001-10-28T00:30:10Z", ExpiresAt: "2099-01-01T00:00:59Z", ExpiredURL: page, Password: "secret", Disabled: true,
+		RedirectStatus: http.StatusPermanentRedirect, CacheSeconds: 5, ForwardQuery: new(false), VisitorQueryWins: true,
+		Rules: []routing.Rule{{Devices: []string{"tablet", "desktop"}, Systems: []string{"harmonyos", "ios"}, Countries: []string{"BR", "PT"}, Languages: []string{"pt"}, URL: page}},
+		Split: []routing.Variant{{URL: page, Weight: 3}, {Name: "call", URL: "tel:1"}},
+	})
+	must(t, tour.Run(`await browse(async (page) => {
+		await signIn(page);
+		await page.goto(dashboard + 'links/full/edit');
+		await page.getByRole('button', { name: 'Save' }).click();
+		await page.getByText('Your changes are saved').waitFor();
+	});`, s.admin))
+	equal(t, "the link", s.list(t, "").Items[0], before)
 }
 
 func TestIntegrationEveryPageIsAccessible(t *testing.T) {

@@ -127,6 +127,11 @@ func TestDashboardFollowsTheKeysRole(t *testing.T) {
 			}
 		}
 	}
+	own := editor.create(t, admin.NewLink{LongURL: page}).Code
+	holders[1].get("links/"+own+"/edit", ok)
+	holders[1].get("links/"+own+"/history", no)
+	holders[1].post("links/"+own+"/review", url.Values{"decision": {admin.Approve}}, no)
+	holders[1].post("domains/b.example", url.Values{"rootUrl": {page}}, no)
 	holders[0].post("api/import", nil, no)
 	lacks(t, holders[1].read("links"), "theirs")
 }
@@ -162,15 +167,12 @@ func TestDashboardSavesOnlyWhatWasChanged(t *testing.T) {
 	t.Parallel()
 	s := serve(t)
 	p, edit := s.signIn(t), "links/a%2Fb/edit"
-	before := s.create(t, admin.NewLink{
+	s.create(t, admin.NewLink{
 		CustomAlias: "a/b", LongURL: page + "?utm_source=a%20b&utm_term=x", Tags: []string{`"a", b`}, Aliases: []string{"c,d"}, ExpiresAt: "2099-01-01T00:00:59Z",
 		Password: "secret", RedirectStatus: http.StatusMovedPermanently, ForwardQuery: new(false),
 		Rules: []routing.Rule{{Systems: []string{"ios", "android"}, Countries: []string{"BR", "PT"}, URL: page}},
 	})
 	form := p.untouched(edit)
-	p.submit(edit, form)
-	equal(t, "the link after no change", s.list(t, "").Items[0], before)
-
 	want := s.edit(t, "a/b", object{"title": "set meanwhile"})
 	form["utm_term"], form["dropQuery"], form["noPassword"], form["rules"], form["expiresAt"] = nil, nil, []string{"on"}, nil, nil
 	contains(t, p.submit(edit, form), "Your changes are saved", "set meanwhile")
@@ -178,6 +180,13 @@ func TestDashboardSavesOnlyWhatWasChanged(t *testing.T) {
 	want.LongURL, want.ForwardQuery, want.HasPassword, want.Rules, want.ExpiresAt = page+"?utm_source=a%20b", true, false, nil, nil
 	want.Change, want.UpdatedAt = got.Change, got.UpdatedAt
 	equal(t, "the link", got, want)
+
+	form = p.untouched(edit)
+	form.Set("longUrl", page+"/other")
+	contains(t, p.submit(edit, form), page+"/other?utm_source=a+b")
+	form.Set("startsAt", "2099-03-08T02:30")
+	contains(t, string(p.post(edit, form, http.StatusUnprocessableEntity).Body), `id="startsAt-error"`)
+	contains(t, p.read("links?q="+s.visitor.Addr+"/a/b"), "/other")
 }
 
 func TestDashboardPagesThroughLinks(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"golang.org/x/sync/semaphore"
 
 	"atajo/core/internal/compat"
 	"atajo/core/internal/dashboard"
@@ -55,7 +56,8 @@ func (a *API) Handler() http.Handler {
 	a.registerLinks(routes)
 	a.registerBatch(routes)
 	a.registerQR(routes)
-	a.registerStats(routes)
+	reports := semaphore.NewWeighted(concurrentReports)
+	a.registerStats(routes, reports)
 	a.registerTransfer(routes)
 	a.registerKeys(routes)
 	a.registerAbuse(routes)
@@ -65,7 +67,7 @@ func (a *API) Handler() http.Handler {
 	a.registerDNS(routes)
 	a.registerBackup(routes)
 	adapters := &compat.Adapters{Service: a.Service, Admit: a.admit, Explain: a.problem, Ready: a.ready, BodyTimeout: bodyTimeout}
-	pages := &dashboard.Dashboard{Service: a.Service, Admit: a.admit, Explain: a.problem, BodyTimeout: bodyTimeout, Serving: a.Serving}
+	pages := &dashboard.Dashboard{Service: a.Service, Admit: a.admit, Explain: a.problem, Reports: reports, BodyTimeout: bodyTimeout, Serving: a.Serving}
 	return pages.Before(adapters.Before(a.guard(mux, routes.rights)))
 }
 
@@ -123,14 +125,11 @@ func register[I, O any](routes *routes, right service.Right, op huma.Operation, 
 }
 
 // takeTurns lets only so many requests to a route run at once. The others wait.
-func takeTurns(atOnce int) func(huma.Context, func(huma.Context)) {
-	turns := make(chan struct{}, atOnce)
-	return func(ctx huma.Context, next func(huma.Context)) {
-		select {
-		case turns <- struct{}{}:
-			defer func() { <-turns }()
+func takeTurns(turns *semaphore.Weighted) huma.Middlewares {
+	return huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+		if turns.Acquire(ctx.Context(), 1) == nil {
+			defer turns.Release(1)
 			next(ctx)
-		case <-ctx.Context().Done():
 		}
-	}
+	}}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"golang.org/x/sync/semaphore"
 
 	"atajo/core/internal/backup"
 	"atajo/core/internal/service"
@@ -19,7 +20,7 @@ func (a *API) registerBackup(routes *routes) {
 			Description: "A file for atajo restore", Content: map[string]*huma.MediaType{"application/octet-stream": {}},
 		}},
 		// A checkpoint pins the store's files while it is sent.
-		Middlewares: huma.Middlewares{takeTurns(1)},
+		Middlewares: takeTurns(semaphore.NewWeighted(1)),
 	}, a.backup)
 }
 

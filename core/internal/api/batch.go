@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+	"golang.org/x/sync/semaphore"
 
 	"atajo/core/internal/service"
 	"atajo/internal/admin"
@@ -43,7 +44,7 @@ type batchOutput struct {
 func (a *API) registerBatch(routes *routes) {
 	register(routes, service.Write, huma.Operation{
 		OperationID: "createLinks", Summary: "Create up to 1,000 links", Method: http.MethodPost, Path: prefix + "/batch",
-		MaxBodyBytes: admin.MaxBatchBody, Middlewares: huma.Middlewares{takeTurns(concurrentBatches)},
+		MaxBodyBytes: admin.MaxBatchBody, Middlewares: takeTurns(semaphore.NewWeighted(concurrentBatches)),
 		SkipValidateBody: true, // it would refuse the whole batch for one item
 	}, a.createLinks)
 }

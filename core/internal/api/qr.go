@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
+	"golang.org/x/sync/semaphore"
 
 	"atajo/core/internal/service"
 	"atajo/internal/qr"
@@ -27,7 +28,7 @@ func (a *API) registerQR(routes *routes) {
 		Responses: map[string]*huma.Response{"200": {
 			Description: "The short URL as a QR code", Content: map[string]*huma.MediaType{"image/png": {}, "image/svg+xml": {}},
 		}},
-		Middlewares: huma.Middlewares{takeTurns(2)},
+		Middlewares: takeTurns(semaphore.NewWeighted(2)),
 	}, func(ctx context.Context, in *qrInput) (*image, error) {
 		shortURL, err := a.Service.ShortURL(ctx, callerOf(ctx), in.Domain, in.Code)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"golang.org/x/sync/semaphore"
 
 	"atajo/core/internal/service"
 	"atajo/internal/admin"
@@ -68,8 +69,8 @@ func answers[T any](routes *routes, description string, media ...string) map[str
 	return map[string]*huma.Response{"200": {Description: description, Content: content}}
 }
 
-func (a *API) registerStats(routes *routes) {
-	turns := huma.Middlewares{takeTurns(concurrentReports)}
+func (a *API) registerStats(routes *routes, reports *semaphore.Weighted) {
+	turns := takeTurns(reports)
 	register(routes, service.Read, huma.Operation{
 		OperationID: "getLinkStats", Summary: "Report on a link's clicks", Method: http.MethodGet, Path: oneLink + "/stats",
 		Middlewares: turns, RejectUnknownQueryParameters: true,

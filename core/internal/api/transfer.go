@@ -14,6 +14,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"golang.org/x/sync/semaphore"
 
 	"atajo/core/internal/exchange"
 	"atajo/core/internal/service"
@@ -51,15 +52,15 @@ func (a *API) registerTransfer(routes *routes) {
 		OperationID: "import", Summary: "Import a file of links", Method: http.MethodPost, Path: prefix + "/import",
 		RequestBody:                  &huma.RequestBody{Description: "The file, of any size", Content: map[string]*huma.MediaType{"application/octet-stream": {}}},
 		Responses:                    answers[admin.ImportEvent](routes, "Lines of JSON, as the import goes on", "application/jsonl"),
-		RejectUnknownQueryParameters: true,                           // or a misspelt dryRun would import
-		Middlewares:                  huma.Middlewares{takeTurns(1)}, // they share a folder, and would only slow each other
+		RejectUnknownQueryParameters: true,                                // or a misspelt dryRun would import
+		Middlewares:                  takeTurns(semaphore.NewWeighted(1)), // they share a folder, and would only slow each other
 	}, a.importFile)
 	register(routes, service.Moderate, huma.Operation{
 		OperationID: "export", Summary: "Download every link", Method: http.MethodGet, Path: prefix + "/export",
 		Responses: map[string]*huma.Response{"200": {
 			Description: "The links at one moment", Content: map[string]*huma.MediaType{"application/jsonl": {}, "text/csv": {}},
 		}},
-		Middlewares: huma.Middlewares{takeTurns(concurrentExports)}, RejectUnknownQueryParameters: true,
+		Middlewares: takeTurns(semaphore.NewWeighted(concurrentExports)), RejectUnknownQueryParameters: true,
 	}, a.export)
 }
 

@@ -15,6 +15,14 @@ func (d *Dashboard) showReviews(r *request) error {
 	return d.render(r, "reviews", page)
 }
 
+// showJudged shows the page on which a decision was asked for.
+func (d *Dashboard) showJudged(r *request) error {
+	if r.fields().checked("stay") {
+		return d.showLink(r)
+	}
+	return d.showReviews(r)
+}
+
 // judge decides about a link as it was shown. One that has changed since is shown again.
 func (d *Dashboard) judge(r *request) (string, error) {
 	f := r.fields()

@@ -15,29 +15,25 @@ import (
 	"atajo/core/internal/service"
 )
 
-const (
-	root = "/ui/"
-	// concurrentReports leaves the node's processors to its writes.
-	concurrentReports = 4
-)
+const root = "/ui/"
 
 // Dashboard is the pages of one core node. Its functions are the admin API's own.
 type Dashboard struct {
 	Service     *service.Service
 	Admit       func(r *http.Request, secret string, right service.Right) (service.Caller, error)
 	Explain     func(error) (*huma.ErrorModel, http.Header)
+	Reports     *semaphore.Weighted // the turns of reports
 	BodyTimeout time.Duration
 	// Serving ends when the node begins to drain, and live streams with it.
 	Serving context.Context
 
-	assets  assets
-	pages   map[string]*template.Template
-	reports *semaphore.Weighted
+	assets assets
+	pages  map[string]*template.Template
 }
 
 // Before returns a handler that leaves every other path to the API.
 func (d *Dashboard) Before(api http.Handler) http.Handler {
-	d.assets, d.pages, d.reports = loadAssets(), parsePages(), semaphore.NewWeighted(concurrentReports)
+	d.assets, d.pages = loadAssets(), parsePages()
 	mux := http.NewServeMux()
 	mux.Handle("/", api)
 	mux.Handle("GET /{$}", http.RedirectHandler(root, http.StatusSeeOther))
@@ -67,7 +63,7 @@ func (d *Dashboard) routes(api http.Handler) http.Handler {
 	post("links/{code}/edit", service.Write, d.editLink, d.showEdit)
 	post("links/{code}/delete", service.Write, d.deleteLink, d.showLink)
 	get("links/{code}/history", service.Moderate, d.showHistory)
-	post("links/{code}/review", service.Moderate, d.judge, d.showReviews)
+	post("links/{code}/review", service.Moderate, d.judge, d.showJudged)
 
 	get("stats", service.Read, d.showStats)
 	get("live", service.Read, d.streamClicks)

@@ -24,7 +24,11 @@ func domainPage(name, done string) string {
 }
 
 func (d *Dashboard) addDomain(r *request) (string, error) {
-	domain, err := d.Service.AddDomain(r.Context(), r.caller, admin.NewDomain{Name: r.fields().text("name")})
+	name := r.fields().text("name")
+	if _, rest, pasted := strings.Cut(name, "://"); pasted {
+		name = strings.TrimSuffix(rest, "/")
+	}
+	domain, err := d.Service.AddDomain(r.Context(), r.caller, admin.NewDomain{Name: name})
 	return domainPage(domain.Name, "added"), err
 }
 
@@ -32,10 +36,7 @@ func (d *Dashboard) addDomain(r *request) (string, error) {
 type record struct{ Name, Type, Value string }
 
 func (d *Dashboard) showDomain(r *request) error {
-	domains, err := d.Service.Domains(r.Context(), r.caller)
-	if err != nil {
-		return err
-	}
+	domains := d.Service.KnownDomains(r.caller) // the check of the key has brought this node up to date
 	i := slices.IndexFunc(domains, func(domain admin.Domain) bool { return domain.Name == r.PathValue("name") })
 	if i < 0 {
 		return errNoPage

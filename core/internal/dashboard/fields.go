@@ -62,6 +62,8 @@ func (f *fields) time(name string) string {
 	t, err := time.ParseInLocation(localTime, f.text(name), f.zone)
 	if err != nil {
 		f.fail(name, "is not a date and a time, such as 2030-12-31T23:59")
+	} else if t.Format(localTime) != f.text(name) {
+		f.fail(name, "is a time that the clocks of your zone skip")
 	}
 	return t.UTC().Format(time.RFC3339)
 }

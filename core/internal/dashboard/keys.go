@@ -13,10 +13,6 @@ func (d *Dashboard) showKeys(r *request) error { return d.listKeys(r, nil) }
 // listKeys shows a key that was just made, and what was typed, even if the list cannot be read.
 func (d *Dashboard) listKeys(r *request, made *admin.Key) error {
 	keys, err := d.Service.Keys(r.Context())
-	var domains []admin.Domain
-	if err == nil {
-		domains, err = d.Service.Domains(r.Context(), r.caller)
-	}
 	if err != nil && made == nil && r.problem.Text == "" {
 		return err
 	}
@@ -24,7 +20,7 @@ func (d *Dashboard) listKeys(r *request, made *admin.Key) error {
 		Items   []admin.Key
 		Domains []admin.Domain
 		Made    *admin.Key
-	}{keys.Items, domains, made})
+	}{keys.Items, d.Service.KnownDomains(r.caller), made})
 }
 
 // addKey answers with the page itself, since the secret must be in no address.

@@ -81,13 +81,17 @@ func (f *fields) split() (split []routing.Variant) {
 	return split
 }
 
-// destination returns a URL with the campaign fields that the visitor has changed.
+// destination returns a URL with the campaign fields that the visitor has changed. One that
+// leads to another page than before also gets those that it lacks.
 func (f *fields) destination(name string) string {
 	address := f.text(name)
+	page, _, _ := splitQuery(address)
+	before, _, _ := splitQuery(f.was.Get(name))
 	for _, part := range campaignFields() {
-		if f.changed(part) && takesCampaign(address) {
+		wanted := f.changed(part) || page != before && f.text(part) != "" && parameter(address, part) == ""
+		if wanted && takesCampaign(address) {
 			address = withParameter(address, part, f.text(part))
-		} else if f.changed(part) && name == "longUrl" && address != "" {
+		} else if f.changed(part) && f.text(part) != "" && name == "longUrl" && address != "" {
 			f.fail(part, "needs a destination on the web")
 		}
 	}
@@ -95,6 +99,9 @@ func (f *fields) destination(name string) string {
 }
 
 func (f *fields) newLink() (admin.NewLink, error) {
+	if f.text("longUrl") == "" {
+		f.fail("longUrl", "paste the URL that you want to shorten")
+	}
 	asked := admin.NewLink{
 		LongURL: f.destination("longUrl"), CustomAlias: f.text("customAlias"), Domain: f.text("domain"), Title: f.text("title"), Tags: f.list("tags"),
 		StartsAt: f.time("startsAt"), ExpiresAt: f.time("expiresAt"), ExpiredURL: f.text("expiredUrl"), Password: f.values.Get("password"),

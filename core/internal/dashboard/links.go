@@ -3,10 +3,13 @@ package dashboard
 import (
 	"crypto/rand"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"time"
 
+	"atajo/core/internal/state"
 	"atajo/internal/admin"
 )
 
@@ -27,6 +30,7 @@ type linksPage struct {
 	Domains  []admin.Domain
 	Made     *admin.Link
 	Filtered bool
+	Retired  bool        // the alias that was asked for is a deleted link's
 	Link     *admin.Link // which the form edits: none
 }
 
@@ -34,9 +38,8 @@ func (d *Dashboard) showLinks(r *request) (err error) {
 	r.prefill(url.Values{"once": {rand.Text()}})
 	query := admin.LinkQuery{Text: r.query("q"), Tag: r.query("tag"), Domain: r.query("domain"), Owner: r.query("owner"), Paging: r.paging()}
 	page := linksPage{Filtered: query.Text+query.Tag+query.Domain+query.Owner != ""}
-	if page.Domains, err = d.Service.Domains(r.Context(), r.caller); err == nil {
-		page.LinkPage, err = d.Service.List(r.Context(), r.caller, query)
-	}
+	page.LinkPage, err = d.Service.List(r.Context(), r.caller, query)
+	page.Domains, page.Retired = d.Service.KnownDomains(r.caller), errors.Is(r.problem.cause, state.ErrAliasRetired)
 	if err != nil && r.problem.Text == "" { // or what was typed would be lost with the list
 		return err
 	}
@@ -53,6 +56,9 @@ func (d *Dashboard) createLink(r *request) (string, error) {
 	asked, err := r.fields().newLink()
 	if err != nil {
 		return "", err
+	}
+	if asked.ExpiresAt != "" && asked.ExpiresAt < time.Now().UTC().Format(time.RFC3339) {
+		return "", invalid("expiresAt", "is in the past")
 	}
 	var once string
 	if r.values.Get("once") != "" {
@@ -94,7 +100,8 @@ func (d *Dashboard) showEdit(r *request) error {
 	page, err := d.openLink(r, "/edit")
 	if err != nil && r.problem.Status == http.StatusServiceUnavailable { // what was typed is worth keeping
 		page.Link.Domain, page.Link.Code = r.address()
-		page.Link.ShortURL = "https://" + page.Link.Domain
+		page.Link.ShortURL, page.Link.State = "https://"+page.Link.Domain+"/"+url.PathEscape(page.Link.Code), admin.StateActive
+		page.Link.HasPassword = r.values.Has("noPassword")
 	} else if err != nil {
 		return err
 	}

@@ -5,10 +5,13 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
+	"unicode/utf8"
 
 	"atajo/core/internal/service"
 	"atajo/internal/admin"
+	"atajo/raftnode"
 )
 
 // request is one visit to a page.
@@ -35,6 +38,7 @@ type action func(*request) (next string, err error)
 type problem struct {
 	Status      int
 	Field, Text string
+	cause       error
 }
 
 func (p problem) Error() string { return p.Text }
@@ -42,7 +46,7 @@ func (p problem) Error() string { return p.Text }
 // The refusals that are the dashboard's own.
 var (
 	errNoPage      = problem{Status: http.StatusNotFound, Text: "There is no page at this address."}
-	errBadForm     = problem{Status: http.StatusBadRequest, Text: "The form did not arrive whole, or is over the limit of 1 MiB."}
+	errBadForm     = problem{Status: http.StatusBadRequest, Text: "The form did not arrive whole, is not UTF-8 text, or is over the limit of 1 MiB."}
 	errCrossOrigin = problem{Status: http.StatusForbidden, Text: "This form was sent from another site, so nothing was changed. " +
 		"If it was not, have your proxy pass the Host header on as it is."}
 )
@@ -73,20 +77,24 @@ func (r *request) prefill(values url.Values) {
 func (d *Dashboard) form(do action, again page) page {
 	return func(r *request) error {
 		r.Body = http.MaxBytesReader(r.w, r.Body, admin.MaxBody)
-		if r.ParseForm() != nil {
+		if r.ParseForm() != nil || !isText(r.PostForm) {
 			return errBadForm
 		}
 		r.values = r.PostForm
 		next, err := do(r)
 		if err != nil {
-			d.refuse(r, err)
-			return again(r)
-		}
-		if next != "" {
+			if d.refuse(r, err); again(r) != nil {
+				return err // which may say that the change could still come about
+			}
+		} else if next != "" {
 			r.redirect(next)
 		}
 		return nil
 	}
+}
+
+func isText(form url.Values) bool {
+	return !slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(form))...), func(value string) bool { return !utf8.ValidString(value) })
 }
 
 // refuse has the page show an error: beside its field, if the form has that.
@@ -98,11 +106,13 @@ func (d *Dashboard) refuse(r *request, err error) {
 	explained, header := d.Explain(err)
 	header.Del("WWW-Authenticate") // it would ask for Bearer
 	maps.Copy(r.w.Header(), header)
-	r.problem = problem{Status: explained.Status, Text: sentence(err.Error())}
+	r.problem = problem{Status: explained.Status, Text: sentence(err.Error()), cause: err}
 	if cause, ok := errors.AsType[*service.FieldError](err); ok && r.values.Has(cause.Field) {
 		r.problem.Field, r.problem.Text = cause.Field, sentence(cause.Err.Error())
 	} else if ok {
 		r.problem.Text = sentence(fieldLabel(cause.Field) + " " + cause.Err.Error())
+	} else if errors.Is(err, raftnode.ErrUnknownOutcome) {
+		r.problem.Text += " Check before you try again."
 	} else if explained.Status == http.StatusServiceUnavailable {
 		r.problem.Text = sentence(explained.Detail)
 	}

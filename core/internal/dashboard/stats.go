@@ -2,10 +2,12 @@ package dashboard
 
 import (
 	"cmp"
+	"errors"
 	"net/url"
 	"slices"
 	"time"
 
+	"atajo/core/internal/service"
 	"atajo/core/internal/stats"
 	"atajo/internal/admin"
 )
@@ -33,10 +35,6 @@ func (r *request) scope() admin.Scope {
 }
 
 func (d *Dashboard) showStats(r *request) error {
-	domains, err := d.Service.Domains(r.Context(), r.caller)
-	if err != nil {
-		return err
-	}
 	shown, err := d.report(r, nil)
 	if err != nil {
 		d.refuse(r, err)
@@ -44,7 +42,7 @@ func (d *Dashboard) showStats(r *request) error {
 	return d.render(r, "stats", struct {
 		Report  *report
 		Domains []admin.Domain
-	}{shown, domains})
+	}{shown, d.Service.KnownDomains(r.caller)})
 }
 
 // report reports on a link, or for nil on the scope of the request. Its result can be shown
@@ -53,10 +51,13 @@ func (d *Dashboard) report(r *request, l *admin.Link) (shown *report, err error)
 	r.prefill(r.URL.Query())
 	period, ranges := r.period(time.Now().In(r.zone))
 	shown = &report{Ranges: ranges, Custom: r.query("from")+r.query("to") != "", Failed: true}
-	if err := d.reports.Acquire(r.Context(), 1); err != nil {
+	if period.To != "" && period.To < period.From { // dates sort as text
+		return shown, invalid("to", "is before the first day")
+	}
+	if err := d.Reports.Acquire(r.Context(), 1); err != nil {
 		return shown, err
 	}
-	defer d.reports.Release(1)
+	defer d.Reports.Release(1)
 
 	ctx, scope := r.Context(), r.scope()
 	source, query := "stats?", url.Values{"domain": {scope.Domain}, "tag": {scope.Tag}, "owner": {scope.Owner}}
@@ -69,7 +70,10 @@ func (d *Dashboard) report(r *request, l *admin.Link) (shown *report, err error)
 		shown.Live = withQuery(root+"live?", url.Values{"domain": {l.Domain}, "code": {l.Code}})
 	}
 	// How long a period is may depend on its first click, so the first answer picks the interval.
-	if shown.Stats, err = read(admin.StatsQuery{Period: period}); err != nil {
+	shown.Stats, err = read(admin.StatsQuery{Period: period})
+	if cause, ok := errors.AsType[*service.FieldError](err); ok && cause.Field == "interval" {
+		return shown, invalid("from", "is too long before the last day")
+	} else if err != nil {
 		return shown, err
 	}
 	if interval := intervalFor(shown.From, shown.To, time.Now()); interval != shown.Interval {

@@ -132,21 +132,26 @@ func (s *Service) Domains(ctx context.Context, caller Caller) ([]admin.Domain, e
 	if err != nil {
 		return nil, err
 	}
-	shown := []admin.Domain{}
-	domains := s.Store.Head().Domains
-	for _, id := range slices.Sorted(maps.Keys(domains)) {
-		if domains[id].Removed || !caller.key.Reaches(id) {
-			continue
-		}
-		d := presentDomain(domains[id])
+	shown := s.KnownDomains(caller)
+	for i, d := range shown {
 		if block, _ := pem.Decode(certificates[d.Name].Value); block != nil {
 			if leaf, err := x509.ParseCertificate(block.Bytes); err == nil {
-				d.CertificateExpiresAt = &leaf.NotAfter
+				shown[i].CertificateExpiresAt = &leaf.NotAfter
 			}
 		}
-		shown = append(shown, d)
 	}
 	return shown, nil
+}
+
+// KnownDomains is Domains as this node has them, without certificates. It needs no quorum.
+func (s *Service) KnownDomains(caller Caller) []admin.Domain {
+	shown, domains := []admin.Domain{}, s.Store.Head().Domains
+	for _, id := range slices.Sorted(maps.Keys(domains)) {
+		if !domains[id].Removed && caller.key.Reaches(id) {
+			shown = append(shown, presentDomain(domains[id]))
+		}
+	}
+	return shown
 }
 
 func presentDomain(d link.Domain) admin.Domain {

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -22,6 +23,8 @@ const (
 	searchBudget = 200_000
 	pageWeight   = 8 << 20
 )
+
+const maxSearch = 2048
 
 // Get returns the link at exactly a code.
 func (s *Service) Get(ctx context.Context, caller Caller, domain, code string) (admin.Link, error) {
@@ -181,7 +184,14 @@ func (s *Service) List(ctx context.Context, caller Caller, query admin.LinkQuery
 
 func (s *Service) filter(ctx context.Context, caller Caller, query admin.LinkQuery) (state.Filter, error) {
 	filter := state.Filter{Text: query.Text, Tag: query.Tag, Owner: query.Owner, Domains: caller.key.Domains}
-	if short, err := url.Parse(strings.TrimSpace(query.Text)); err == nil && short.Host != "" {
+	if utf8.RuneCountInString(query.Text) > maxSearch {
+		return filter, invalid("q", "is over the limit of %d characters", maxSearch)
+	}
+	pasted := strings.TrimSpace(query.Text)
+	if !strings.Contains(pasted, "://") && strings.Contains(pasted, "/") {
+		pasted = "//" + pasted
+	}
+	if short, err := url.Parse(pasted); err == nil && short.Host != "" {
 		if _, ours := s.Store.Head().Hosts.Resolve([]byte(short.Host)); ours {
 			filter.Text = short.Path // a pasted short URL finds its link
 		}

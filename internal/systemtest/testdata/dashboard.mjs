@@ -89,7 +89,7 @@ await browse(async (page, refusals) => {
   await Promise.all([shows(/1,20\d clicks/), shows('3 Apr 2022'), shows(markup)]);
 
   // Deleting asks first.
-  await page.getByRole('link', { name: /\/menu$/ }).click();
+  await page.getByRole('link', { name: /^\S+\/menu$/ }).click();
   await button('Delete').click();
   await button('Cancel').click();
   await button('Delete').click();

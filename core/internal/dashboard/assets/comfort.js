@@ -45,6 +45,7 @@ const buttons = {
   copy: copyFrom,
   opens: (button) => document.getElementById(button.dataset.opens).showModal(),
   closes: (button) => button.closest('dialog').close(),
+  goesBack: () => history.back(),
   addsRow: addRow,
   raisesRow(button) {
     const row = button.closest('.row');
@@ -71,6 +72,18 @@ document.addEventListener('invalid', (event) => {
 document.addEventListener('paste', (event) => {
   if (!event.target.closest?.('input, textarea')) document.querySelector('.shorten input')?.focus();
 });
+
+// A form that edits something asks before its changes are left behind.
+const editor = document.querySelector('form:has([name=was])');
+if (editor) {
+  const content = () => String(new URLSearchParams(new FormData(editor)));
+  let saved = content();
+  document.addEventListener('submit', () => { saved = content(); });
+  addEventListener('beforeunload', (event) => { if (content() !== saved) event.preventDefault(); });
+}
+
+// The page of a new key answers a form, which a reload should not send again.
+if (document.querySelector('.secret')) history.replaceState(null, '', location.href);
 
 // A notice is for once, not for a reload or a bookmark.
 const address = new URL(location);

@@ -56,7 +56,7 @@ async function follow(/** @type {Response} */ answer, /** @type {{start?: object
     if (row.text) seen.left.push(row.text);
     if (seen.left.length > 10_000) seen.left = [new Blob(seen.left)]; // which the browser may keep on disk
     if (++seen.listed <= shownRows) {
-      const reason = row.outcome === 'disabled' ? `it arrives disabled: ${row.reason}` : row.reason;
+      const reason = row.outcome === 'disabled' ? `it arrives disabled: ${row.reason}` : row.reason.replace(/^longUrl:/, 'the URL').replace(/^code:/, 'the slug');
       element('rows').tBodies[0].insertRow().append(make('td', row.line), make('td', row.code ?? row.shortUrl), make('td', reason));
       element('rows').hidden = false;
     }
@@ -123,6 +123,7 @@ async function run(/** @type {boolean} */ dryRun) {
   form.inert = importing = false;
   if (problem) return refuse(problem);
   finish(summary, dryRun);
+  if (seen.start?.rows === 0) showOnly();
   offerRefused(seen);
 }
 
