@@ -14,18 +14,18 @@ var ErrNoExtension = errors.New("the segment cannot be extended")
 // Real URLs that a table has not seen keep a little under half.
 const poorShare = 0.6
 
-// ExtendLinks is [WriteLinks] for a range that has only gained records after the last
-// of an older segment in dir. It copies that one's bytes and keeps its table, so the
-// work goes with the new records. It returns [ErrNoExtension] if one is not after the
-// last, or if the table does not suit them.
-func ExtendLinks(dir string, origin Origin, older Segment, through uint64, added Records) (Segment, error) {
+// ExtendLinks is [WriteLinks] for a range that has only gained records, from an ID on, since
+// an older segment in dir. It copies that one's bytes and keeps its table, so the work goes
+// with the new records. It returns [ErrNoExtension] if the ID is not after the segment's last,
+// or if the table does not suit the records.
+func ExtendLinks(dir string, origin Origin, older Segment, from, through uint64, added Records) (Segment, error) {
 	old, err := OpenLinks(dir, origin, older)
 	if err != nil {
 		return Segment{}, err
 	}
 	defer old.Close()
 	h := old.m.header
-	if h.Through = through; h.Encoding != encodingSubstrings {
+	if h.Through = through; h.Encoding != encodingSubstrings || old.m.spans() == 0 {
 		return Segment{}, ErrNoExtension
 	}
 	file, err := newSegmentWriter(dir, h)
@@ -34,16 +34,10 @@ func ExtendLinks(dir string, origin Origin, older Segment, through uint64, added
 	}
 	defer file.draft.Discard()
 	w := linksWriter{file: file, castagnoli: castagnoli(), digest: recordDigest{h.Count, h.Digest}}
-	if err := w.resume(old); err != nil {
+	if err := w.resume(old, from); err != nil {
 		return Segment{}, err
 	}
-	err = added(func(id uint64, record []byte) error {
-		if id < w.next {
-			return ErrNoExtension
-		}
-		return w.add(id, record)
-	})
-	if err != nil {
+	if err := added(w.add); err != nil {
 		return Segment{}, err
 	}
 	if float64(w.tokenBytes) > poorShare*float64(w.urlBytes) {
@@ -53,21 +47,14 @@ func ExtendLinks(dir string, origin Origin, older Segment, through uint64, added
 }
 
 // resume puts the writer where that of a segment stood after its last record.
-func (w *linksWriter) resume(old *Links) (err error) {
+func (w *linksWriter) resume(old *Links, from uint64) (err error) {
 	defer old.m.guard(debug.SetPanicOnFault(true), &err)
-	if w.encoder, err = old.substrings.Encoder(); err != nil || old.m.spans() == 0 {
-		return ErrNoExtension // another release may lay out its tables otherwise
+	last := old.m.spans() - 1
+	block, err := old.m.span(last)
+	if err != nil {
+		return err
 	}
-	var block []byte
-	for i := range old.m.spans() {
-		if i > 0 {
-			w.file.writeSpan(block)
-		}
-		if block, err = old.m.span(i); err != nil {
-			return err
-		}
-	}
-	w.block = uint64(old.m.header.IndexBase) + old.m.spans() - 1
+	w.block = uint64(old.m.header.IndexBase) + last
 	for i := range w.sizes {
 		size, n := binary.Uvarint(block)
 		if n <= 0 {
@@ -77,6 +64,17 @@ func (w *linksWriter) resume(old *Links) (err error) {
 			w.next = old.m.header.First + w.block*blockSize + uint64(i) + 1
 		}
 	}
-	w.stored = bytes.Clone(block)
+	if w.stored = bytes.Clone(block); from < w.next {
+		return ErrNoExtension
+	}
+	if w.encoder, err = old.substrings.Encoder(); err != nil {
+		return ErrNoExtension // another release may lay out its tables otherwise
+	}
+	for i := range last {
+		if block, err = old.m.span(i); err != nil {
+			return err
+		}
+		w.file.writeSpan(block)
+	}
 	return nil
 }

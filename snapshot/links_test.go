@@ -3,7 +3,9 @@ package snapshot
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -98,7 +100,7 @@ func TestExtendedSegmentHoldsWhatAWrittenOneDoes(t *testing.T) {
 		cut := rapid.IntRange(200, len(ids)).Draw(t, "cut")
 		older, old := buildLinks(t, dir, rangeSize, commonURLs(ids[:cut]...))
 		written, whole := buildLinks(t, dir, rangeSize, commonURLs(ids...))
-		extended, err := ExtendLinks(dir, testOrigin(), older, 2, commonURLs(ids[cut:]...).each)
+		extended, err := ExtendLinks(dir, testOrigin(), older, ids[cut-1]+1, 2, commonURLs(ids[cut:]...).each)
 		must(t, errors.Join(err, old.Close(), whole.Close()))
 		if extended.Count != written.Count || extended.Digest != written.Digest || extended.Through != 2 {
 			t.Fatalf("extended %+v, written %+v", extended, written)
@@ -124,7 +126,7 @@ func TestWhatCannotExtendASegment(t *testing.T) {
 		dir := t.TempDir()
 		older, old := buildLinks(t, dir, 0, c.old)
 		must(t, old.Close())
-		_, err := ExtendLinks(dir, testOrigin(), older, 2, c.added.each)
+		_, err := ExtendLinks(dir, testOrigin(), older, slices.Min(slices.Collect(maps.Keys(c.added))), 2, c.added.each)
 		if left, _ := os.ReadDir(dir); !errors.Is(err, ErrNoExtension) || len(left) != 1 {
 			t.Errorf("%s: got %v, and files %v", name, err, left)
 		}

@@ -111,7 +111,10 @@ func (b builder) links(first uint64) (snapshot.Segment, error) {
 // An edit of one of its records has the range written anew, and so drops the old URL's
 // pieces from the table.
 func (b builder) extend(old snapshot.Segment, lowest uint64) (snapshot.Segment, error) {
-	segment, err := snapshot.ExtendLinks(b.dir, b.r.Origin, old, b.r.Position.Change, b.r.Records(lowest))
+	if err := b.ctx.Err(); err != nil {
+		return snapshot.Segment{}, err
+	}
+	segment, err := snapshot.ExtendLinks(b.dir, b.r.Origin, old, lowest, b.r.Position.Change, b.r.Records(lowest))
 	if errors.Is(err, snapshot.ErrNoExtension) || beyondRepair(err) {
 		return b.links(old.First)
 	}
