@@ -59,6 +59,10 @@ type Config struct {
 	// database to use instead of the built-in one. Both are reloaded.
 	Pages, GeoIP string
 
+	// LinkMemory is how many bytes of memory the links may take; 0 for as many as they need.
+	// Past it the edge keeps their indexes and the busy ones, and reads the rest from Dir.
+	LinkMemory int
+
 	Clicks Clicks
 
 	Site Site
@@ -131,6 +135,7 @@ func New(cfg Config) (*Edge, error) {
 		return nil, err
 	}
 	limits := replica.DefaultLimits()
+	limits.Memory = cfg.LinkMemory
 	limits.KeepHistory = cfg.DialCore == nil // a core in this process cannot be the wrong one
 	if e.replica, err = replica.New(filepath.Join(cfg.Dir, "snapshot"), source, limits, cfg.Logger); err != nil {
 		return nil, errors.Join(err, e.lock.Close())

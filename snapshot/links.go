@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"os"
 	"runtime/debug"
 
 	"github.com/cespare/xxhash/v2"
@@ -33,6 +34,7 @@ type Links struct {
 	m          *mapping
 	substrings substring.Table
 	castagnoli *crc32.Table
+	disk       *os.File // nil unless the segment is held
 }
 
 // OpenLinks maps and checks a link segment in dir.
@@ -64,28 +66,55 @@ func (l *Links) readTable() (err error) {
 }
 
 // Close unmaps the segment.
-func (l *Links) Close() error { return l.m.close() }
+func (l *Links) Close() error {
+	if l.disk != nil {
+		_ = l.disk.Close() // it was only read
+	}
+	return l.m.close()
+}
 
 // Append appends the record of an ID to b, or nothing if the segment has none.
 // It does not allocate when b has room.
 func (l *Links) Append(b []byte, id uint64) (out []byte, err error) {
 	defer l.m.guard(debug.SetPanicOnFault(true), &err)
-	// An ID before the first block wraps around, so one comparison covers both ends.
-	block := (id-l.m.header.First)/blockSize - uint64(l.m.header.IndexBase)
-	if block >= l.m.spans() {
+	block, found := l.blockOf(id)
+	if !found {
 		return b, nil
 	}
 	span, err := l.m.span(block)
-	if err != nil || string(span) == emptyBlock {
+	if err != nil {
 		return b, err
 	}
-	stored, ok := slot(span, id%blockSize)
-	if ok && len(stored) == 0 {
+	stored, err := storedIn(span, id)
+	if err != nil {
+		return b, err
+	}
+	return l.appendChecked(b, id, stored)
+}
+
+func (l *Links) blockOf(id uint64) (block uint64, found bool) {
+	// An ID before the first block wraps around, so one comparison covers both ends.
+	block = (id-l.m.header.First)/blockSize - uint64(l.m.header.IndexBase)
+	return block, block < l.m.spans()
+}
+
+// storedIn returns the stored record of an ID in its block, which is empty if it has none.
+func storedIn(block []byte, id uint64) ([]byte, error) {
+	if string(block) == emptyBlock {
+		return nil, nil
+	}
+	stored, ok := slot(block, id%blockSize)
+	if !ok {
+		return nil, damaged("the block of ID %d does not match its sizes", id)
+	}
+	return stored, nil
+}
+
+func (l *Links) appendChecked(b []byte, id uint64, stored []byte) ([]byte, error) {
+	if len(stored) == 0 {
 		return b, nil
 	}
-	if ok {
-		out, ok = l.decode(b, id, stored)
-	}
+	out, ok := l.decode(b, id, stored)
 	if !ok {
 		return b, damaged("the record of ID %d does not match its checksum", id)
 	}

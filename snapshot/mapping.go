@@ -10,20 +10,21 @@ import (
 
 // mapping is a segment file that was mapped into memory and found intact.
 type mapping struct {
-	name   string
-	file   []byte
-	header header
+	name, path string
+	file       []byte
+	header     header
 	body
 }
 
 // mapSegment maps the file that a manifest entry describes. Checking it reads
 // every page, which also warms them.
 func mapSegment(dir string, origin Origin, want Segment, kind uint8) (*mapping, error) {
-	file, err := mapFile(filepath.Join(dir, want.Name))
+	path := filepath.Join(dir, want.Name)
+	file, err := mapFile(path)
 	if err != nil {
 		return nil, err
 	}
-	m := &mapping{name: want.Name, file: file}
+	m := &mapping{name: want.Name, path: path, file: file}
 	if err := m.check(origin, want, kind); err != nil {
 		_ = m.close()
 		return nil, err

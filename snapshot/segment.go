@@ -122,14 +122,19 @@ func (b *body) spans() uint64 { return uint64(max(len(b.index)/8-1, 0)) }
 
 // span returns the i-th span of the data. i must be below spans().
 func (b *body) span(i uint64) ([]byte, error) {
-	start := binary.LittleEndian.Uint64(b.index[8*i:])
-	end := binary.LittleEndian.Uint64(b.index[8*i+8:])
+	start, end, err := b.bounds(i, uint64(len(b.data)))
+	return b.data[start:end], err
+}
+
+// bounds returns where the i-th span lies in data of a size.
+func (b *body) bounds(i, size uint64) (start, end uint64, err error) {
+	start, end = binary.LittleEndian.Uint64(b.index[8*i:]), binary.LittleEndian.Uint64(b.index[8*i+8:])
 	// No span is empty, so neither a flipped bit nor the zeros that a cut-off page
 	// reads as can make a link look absent.
-	if start >= end || end > uint64(len(b.data)) {
-		return nil, damaged("index entry %d does not fit the data", i)
+	if start >= end || end > size {
+		return 0, 0, damaged("index entry %d does not fit the data", i)
 	}
-	return b.data[start:end], nil
+	return start, end, nil
 }
 
 // segmentWriter streams a segment's data to disk and keeps only its index in memory.

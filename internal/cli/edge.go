@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"atajo/edge"
@@ -18,6 +19,7 @@ type edgeFlags struct {
 	Listen string `default:"${listen}" placeholder:"ADDR" help:"Address for visitors (default: ${default})."`
 
 	RedirectLimit uint32 `default:"1000" placeholder:"N" help:"Visits a minute from one address; 0 for no limit (default: ${default})."`
+	LinkMiB       uint32 `name:"link-mib" placeholder:"N" help:"MiB of memory for links; past it, only busy ones stay, and the rest are read from disk (default: no limit)."`
 	Pages         string `placeholder:"DIR" help:"Templates to use instead of the built-in pages."`
 
 	TLSListen string   `placeholder:"ADDR" help:"Address for visitors over HTTPS."`
@@ -49,9 +51,10 @@ func (f edgeFlags) config(ctx context.Context, data string, house clickHouseFlag
 	case f.Weight == 0:
 		return cfg, errors.New(`--weight must be 1 or more; to send an edge no visitors, use "atajo cluster drain"`)
 	}
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) // an event loop for each processor, and one for all else
 	cfg = edge.Config{
 		Dir: edgeFolder(data), CertFiles: f.TLSCert, KeyFiles: f.TLSKey, DrainTime: f.DrainTime,
-		RedirectLimit: int(f.RedirectLimit), Pages: f.Pages,
+		RedirectLimit: int(f.RedirectLimit), Pages: f.Pages, LinkMemory: int(f.LinkMiB) << 20,
 		Site: edge.Site{PublicIPs: f.PublicIP, Location: f.Location, Region: f.Region, Weight: f.Weight, HealthURL: f.HealthURL},
 	}
 	if cfg.Clicks, err = f.clicks(house); err != nil {

@@ -108,3 +108,12 @@ func (s EventStream) Send(events ...[]byte) error {
 	}
 	return s.out.Flush()
 }
+
+// CloseWrite ends what a connection sends, if it can. That is how net/http gets a refusal to
+// a client that is still sending, so a connection that wraps another passes it on.
+func CloseWrite(conn net.Conn) error {
+	if conn, ok := conn.(interface{ CloseWrite() error }); ok {
+		return conn.CloseWrite()
+	}
+	return nil
+}

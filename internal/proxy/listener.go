@@ -32,19 +32,29 @@ type listener struct {
 
 func (l listener) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
-	if err != nil || !l.trusted.has(Peer(conn)) {
-		return conn, err
+	if err != nil {
+		return nil, err
+	}
+	return l.trusted.adopt(conn), nil
+}
+
+// Unwrap returns the listener that [Trusted.Listen] was given, and what it does to each of
+// that one's connections. Any other listener is returned as it is.
+func Unwrap(l net.Listener) (inner net.Listener, adopt func(net.Conn) net.Conn) {
+	if wrapped, ok := l.(listener); ok {
+		return wrapped.Listener, wrapped.trusted.adopt
+	}
+	return l, Trusted{}.adopt
+}
+
+func (t Trusted) adopt(conn net.Conn) net.Conn {
+	if !t.has(Peer(conn)) {
+		return conn
 	}
 	return proxiedConn{proxyproto.NewConn(conn, proxyproto.WithBufferSize(firstRead),
-		proxyproto.WithPolicy(proxyproto.USE), proxyproto.SetReadHeaderTimeout(listen.HeadTimeout))}, nil
+		proxyproto.WithPolicy(proxyproto.USE), proxyproto.SetReadHeaderTimeout(listen.HeadTimeout))}
 }
 
 type proxiedConn struct{ *proxyproto.Conn }
 
-// CloseWrite is how net/http gets a refusal to a client that is still sending.
-func (c proxiedConn) CloseWrite() error {
-	if conn, ok := c.TCPConn(); ok {
-		return conn.CloseWrite()
-	}
-	return nil
-}
+func (c proxiedConn) CloseWrite() error { return listen.CloseWrite(c.Raw()) }

@@ -18,6 +18,8 @@ import (
 const (
 	// drainGrace lets a request arrive that was on its way when the stop began.
 	drainGrace = 250 * time.Millisecond
+	// readBytes is the most that the fast path reads at once, and so its longest request.
+	readBytes = 4 << 10
 	// flushSize bounds the answers that pipelined requests can pile up.
 	flushSize = 4 << 10
 )
@@ -25,7 +27,7 @@ const (
 // connState is the memory of one connection on the fast path.
 type connState struct {
 	peer  netip.Addr
-	in    [4096]byte
+	in    [readBytes]byte
 	out   []byte
 	visit visit.Visit
 
@@ -98,33 +100,41 @@ func (s *Server) serveFast(ctx context.Context, conn net.Conn, c *connState) (un
 // send writes c.out. Buffers that have outgrown the allowance are charged for while
 // the visitor reads, and dropped afterwards, so that an idle connection is small.
 func (s *Server) send(conn net.Conn, c *connState) bool {
-	size := cap(c.out) + c.visit.Size()
+	size := c.size()
 	sent := s.budget.resize(0, size)
 	if sent {
 		_, err := conn.Write(c.out)
 		s.budget.resize(size, 0)
 		sent = err == nil
 	}
-	if size > allowance {
-		c.out, c.visit = nil, visit.Visit{}
-	}
+	c.shrink()
 	return sent
 }
 
-// answerSome puts into c.out the answers to the plain requests that begin in. It
-// returns the rest of in, and whether the connection is to be closed.
+func (c *connState) size() int { return cap(c.out) + c.visit.Size() }
+
+func (c *connState) shrink() {
+	if c.size() > allowance {
+		c.out, c.visit = nil, visit.Visit{}
+	}
+}
+
+// answerSome puts into c.out the answers to the plain requests that begin in, up to one that
+// an impatient visit will not wait for. It returns the rest of in, and whether the connection is to be closed.
 func (s *Server) answerSome(c *connState, in []byte, now time.Time, draining bool) (rest []byte, last bool) {
 	for c.out = c.out[:0]; !last && len(c.out) < flushSize; {
-		r, ok := parseRequest(in)
-		if !ok {
+		var r request
+		if !r.parse(in) {
 			break
 		}
 		v := &c.visit
 		v.Host, v.Path, v.Query, v.Time = r.host, r.path, r.query, now
-		v.UserAgent, v.AcceptLanguage = bytes.Trim(r.userAgent, " "), bytes.Trim(r.acceptLanguage, " ")
-		v.Referrer, v.Glance = bytes.Trim(r.referrer, " "), r.head || r.prefetch
+		v.UserAgent, v.AcceptLanguage = trim(r.userAgent), trim(r.acceptLanguage)
+		v.Referrer, v.Glance = trim(r.referrer), r.head || r.prefetch
 		v.Address = s.trusted.Client(c.peer, r.forwardedFor)
-		s.decider.Decide(v)
+		if !s.decider.Decide(v) {
+			break
+		}
 		in, last = in[r.size:], r.close || draining
 		c.appendAnswer(now, r.head, last)
 	}

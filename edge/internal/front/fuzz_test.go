@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -41,14 +42,28 @@ func (s *script) Close() error {
 	return s.Conn.Close()
 }
 
-// play returns what a server answers to some bytes, in a form that leaves out
-// the date and the order of headers.
-func play(t *testing.T, server *listen.Queue, in []byte, split int) (answers []string) {
+// play returns what a server answers to some bytes.
+func play(t *testing.T, server *listen.Queue, in []byte, split int) []string {
 	conn, _ := net.Pipe()
 	s := &script{Conn: conn, in: io.MultiReader(bytes.NewReader(in[:split]), bytes.NewReader(in[split:])), closed: make(chan struct{})}
 	must(t, server.Offer(t.Context(), s))
 	<-s.closed
-	requests, responses := bufio.NewReader(bytes.NewReader(in)), bufio.NewReader(&s.out)
+	return compared(in, &s.out)
+}
+
+// playOverTCP is play for the event loop, which needs a socket.
+func playOverTCP(t *testing.T, listener net.Addr, in []byte) []string {
+	conn, err := net.Dial("tcp", listener.String())
+	c := newClient(t, conn, err)
+	c.send(string(in))
+	_ = listen.CloseWrite(conn)
+	out, _ := io.ReadAll(conn) // a server that stops reading may reset the connection
+	return compared(in, bytes.NewReader(out))
+}
+
+// compared returns answers in a form that leaves out the date and the order of headers.
+func compared(in []byte, out io.Reader) (answers []string) {
+	requests, responses := bufio.NewReader(bytes.NewReader(in)), bufio.NewReader(out)
 	for {
 		// The request tells whether a body follows. Where the two fall out of step,
 		// the rest is compared as it is.
@@ -96,6 +111,9 @@ func FuzzFastPathAgainstNetHTTP(f *testing.F) {
 
 	links, both, plain := testLinks(f), listen.NewQueue(), listen.NewQueue()
 	run(f, links, both)
+	tcp, err := net.Listen("tcp", "127.0.0.1:0")
+	must(f, err)
+	run(f, links, tcp)
 	ctx, stop := context.WithCancel(f.Context())
 	done, alone := make(chan error), listen.NewServer(newServer(f, links), discard())
 	go func() { done <- listen.Serve(ctx, alone, plain) }()
@@ -114,5 +132,33 @@ func FuzzFastPathAgainstNetHTTP(f *testing.F) {
 		if !slices.Equal(got, want) {
 			t.Fatalf("%q\nwith the fast path: %q\nnet/http alone: %q", in, got, want)
 		}
+		if got = playOverTCP(t, tcp.Addr(), in); !slices.Equal(got, want) {
+			t.Fatalf("%q\nover TCP: %q\nnet/http alone: %q", in, got, want)
+		}
 	})
+}
+
+func TestEveryByteIsClassedAsItShouldBe(t *testing.T) {
+	for c := range 256 {
+		for at := range 12 {
+			name, want := []byte("Accept-Ch-09"), at
+			if name[at] = byte(c); regexp.MustCompile(`[a-zA-Z0-9-]`).Match(name[at : at+1]) {
+				want = len(name)
+			}
+			if got := nameLength(name); got != want {
+				t.Fatalf("%q begins with a name of %d, want %d", name, got, want)
+			}
+		}
+		for neighbour := range 256 {
+			text, want := bytes.Repeat([]byte{byte(c), byte(neighbour), byte(c)}, 3), 0
+			for _, b := range text {
+				if b < ' ' || b == 0x7f {
+					want++
+				}
+			}
+			if got := countControls(text); got != want {
+				t.Fatalf("%q has %d controls, want %d", text, got, want)
+			}
+		}
+	}
 }

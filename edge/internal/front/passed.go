@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"net"
 	"sync"
+
+	"atajo/internal/listen"
 )
 
 const (
@@ -59,13 +61,7 @@ func (c *passedConn) settle() {
 	c.held = 0
 }
 
-// CloseWrite is how net/http gets a refusal to a client that is still sending.
-func (c *passedConn) CloseWrite() error {
-	if conn, ok := c.Conn.(interface{ CloseWrite() error }); ok {
-		return conn.CloseWrite()
-	}
-	return nil
-}
+func (c *passedConn) CloseWrite() error { return listen.CloseWrite(c.Conn) }
 
 func (c *passedConn) Close() error {
 	c.mu.Lock()

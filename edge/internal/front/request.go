@@ -1,6 +1,10 @@
 package front
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+)
 
 // request is a plain HTTP/1.1 GET or HEAD. Its slices point into the input.
 type request struct {
@@ -13,23 +17,27 @@ type request struct {
 	userAgent, acceptLanguage, referrer, forwardedFor []byte
 }
 
-// parseRequest reads a whole request from the start of in. It accepts only what
+// ones has the lowest bit of each of eight bytes.
+const ones = 0x0101010101010101
+
+// parse reads a whole request from the start of in. It accepts only what
 // net/http would read in the same way; anything else, valid or not, is not ok.
-func parseRequest(in []byte) (r request, ok bool) {
+func (r *request) parse(in []byte) (ok bool) {
 	line, rest, ok := cutLine(in)
 	if !ok || !r.parseLine(line) {
-		return r, false
+		return false
 	}
-	for {
+	for lines := 2; ; lines++ {
+		colon := nameLength(rest)
 		if line, rest, ok = cutLine(rest); !ok {
-			return r, false
+			return false
 		}
 		if len(line) == 0 {
 			r.size = len(in) - len(rest)
-			return r, r.host != nil
+			return r.host != nil && countControls(in[:r.size]) == len("\r\n")*lines
 		}
-		if !r.parseField(line) {
-			return r, false
+		if colon == 0 || colon == len(line) || line[colon] != ':' || !r.parseField(line[:colon], line[colon+1:]) {
+			return false
 		}
 	}
 }
@@ -41,6 +49,41 @@ func cutLine(in []byte) (line, rest []byte, ok bool) {
 	}
 	return in[:end-1], in[end+1:], true
 }
+
+// countControls counts the bytes below a space, and DEL. A browser's head is long, so it takes
+// eight at a time: adding to the low seven bits of each carries into the eighth, and no further.
+func countControls(text []byte) (n int) {
+	for ; len(text) >= 8; text = text[8:] {
+		word := binary.LittleEndian.Uint64(text)
+		low := word & (0x7f * ones)
+		n += bits.OnesCount64((^(low + (0x80-' ')*ones) | (low + ones)) &^ word & (0x80 * ones))
+	}
+	for _, c := range text {
+		if c < ' ' || c == 0x7f {
+			n++
+		}
+	}
+	return n
+}
+
+// nameLength counts the letters, digits and "-" that text begins with, in the same way.
+func nameLength(text []byte) (n int) {
+	within := func(low uint64, first, last byte) uint64 { return (low + uint64(0x80-first)*ones) &^ (low + uint64(0x7f-last)*ones) }
+	for ; len(text)-n >= 8; n += 8 {
+		word := binary.LittleEndian.Uint64(text[n:])
+		low := word & (0x7f * ones)
+		fitting := (within(low|0x20*ones, 'a', 'z') | within(low, '0', '9') | within(low, '-', '-')) &^ word
+		if others := ^fitting & (0x80 * ones); others != 0 {
+			return n + bits.TrailingZeros64(others)/8
+		}
+	}
+	for n < len(text) && inName(text[n]) {
+		n++
+	}
+	return n
+}
+
+func inName(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z' || c == '-' }
 
 func (r *request) parseLine(line []byte) bool {
 	target, ok := bytes.CutPrefix(line, []byte("GET "))
@@ -65,24 +108,11 @@ func (r *request) parseLine(line []byte) bool {
 	return true
 }
 
-func (r *request) parseField(line []byte) bool {
-	colon := 0
-	for colon < len(line) && (isAlphanumeric(line[colon]) || line[colon] == '-') {
-		colon++
-	}
-	if colon == 0 || colon == len(line) || line[colon] != ':' {
-		return false
-	}
-	name, value := line[:colon], line[colon+1:]
-	for _, c := range value {
-		if c < ' ' || c == 0x7f {
-			return false
-		}
-	}
+func (r *request) parseField(name, value []byte) bool {
 	switch {
 	case is(name, "host"):
 		repeated := r.host != nil
-		r.host = bytes.Trim(value, " ")
+		r.host = trim(value)
 		return !repeated && plainHost(r.host)
 	case is(name, "user-agent"):
 		return setOnce(&r.userAgent, value)
@@ -90,12 +120,12 @@ func (r *request) parseField(line []byte) bool {
 		return setOnce(&r.acceptLanguage, value)
 	case is(name, "referer"):
 		return setOnce(&r.referrer, value)
-	case tellsPurpose(name):
+	case len(name) <= len("sec-purpose") && tellsPurpose(name):
 		r.prefetch = true
 	case is(name, "x-forwarded-for"):
 		return setOnce(&r.forwardedFor, value)
 	case is(name, "connection"):
-		value = bytes.Trim(value, " ")
+		value = trim(value)
 		r.close = r.close || is(value, "close")
 		return is(value, "close") || is(value, "keep-alive")
 	}
@@ -108,6 +138,17 @@ func tellsPurpose[Name string | []byte](name Name) bool {
 	return is(name, "sec-purpose") || is(name, "purpose") || is(name, "x-purpose") || is(name, "x-moz")
 }
 
+// trim is bytes.Trim for spaces, small enough to be inlined.
+func trim(value []byte) []byte {
+	for len(value) > 0 && value[0] == ' ' {
+		value = value[1:]
+	}
+	for len(value) > 0 && value[len(value)-1] == ' ' {
+		value = value[:len(value)-1]
+	}
+	return value
+}
+
 func setOnce(field *[]byte, value []byte) bool {
 	first := *field == nil
 	*field = value
@@ -116,7 +157,7 @@ func setOnce(field *[]byte, value []byte) bool {
 
 func plainHost(host []byte) bool {
 	for _, c := range host {
-		if !isAlphanumeric(c) && c != '.' && c != '-' && c != ':' && c != '[' && c != ']' {
+		if !inName(c) && c != '.' && c != ':' && c != '[' && c != ']' {
 			return false
 		}
 	}
@@ -136,5 +177,4 @@ func is[Text string | []byte](text Text, word string) bool {
 	return true
 }
 
-func isAlphanumeric(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z' }
-func isHex(c byte) bool          { return '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'f' }
+func isHex(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'f' }

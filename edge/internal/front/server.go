@@ -2,8 +2,9 @@
 //
 // net/http costs twice what nginx does for a redirect, so a connection starts on
 // a fast path that knows only plain HTTP/1.1 GET and HEAD. At the first request
-// that it is not sure of, it passes the connection to net/http for good. Both ask
-// the same visit.Decider, and a differential fuzz test holds them equal.
+// that it is not sure of, it passes the connection to net/http for good. The fast path
+// runs in event loops on Linux, and in a goroutine for each connection elsewhere and
+// over TLS. All ask the same visit.Decider, and a differential fuzz test holds them equal.
 package front
 
 import (
@@ -60,10 +61,9 @@ func (s *Server) Serve(ctx context.Context, listeners ...net.Listener) error {
 	group.Go(func() error { return listen.Serve(general, server, s.general) })
 	group.Go(func() error {
 		defer stopGeneral()
-		acceptor := listen.Acceptor{Admit: s.admit, Serve: s.serve, Pause: s.pause}
 		accepting, ctx := errgroup.WithContext(ctx)
 		for _, listener := range listeners {
-			accepting.Go(func() error { return acceptor.Run(ctx, listener) })
+			accepting.Go(func() error { return s.accept(ctx, listener) })
 		}
 		err := accepting.Wait()
 		if s.open.Load() > 0 {
@@ -72,6 +72,11 @@ func (s *Server) Serve(ctx context.Context, listeners ...net.Listener) error {
 		return err
 	})
 	return group.Wait()
+}
+
+// acceptor gives each connection a goroutine.
+func (s *Server) acceptor() listen.Acceptor {
+	return listen.Acceptor{Admit: s.admit, Serve: s.serve, Pause: s.pause}
 }
 
 func (s *Server) track(conn net.Conn, state http.ConnState) {

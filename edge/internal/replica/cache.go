@@ -40,7 +40,7 @@ func (r *Replica) load() error {
 	}
 	var segments *view.Segments
 	if err == nil {
-		segments, err = view.Map(r.dir, m, nil)
+		segments, err = view.Map(r.dir, m, nil, r.limits.Memory)
 	}
 	if err == nil {
 		if err = r.open(m, segments); err != nil {
@@ -90,6 +90,9 @@ func (r *Replica) open(m snapshot.Manifest, segments *view.Segments) error {
 		}
 	}
 	old := r.copy
+	if budget := r.limits.Memory; budget > 0 && segments.Indexes > budget && (old.segments == nil || old.segments.Indexes <= budget) {
+		r.log.Warn("the indexes alone take more than --link-mib, so nearly every visit reads the disk", "MiB", segments.Indexes>>20+1)
+	}
 	r.copy = localCopy{manifest: m, segments: segments, overlay: overlay, journal: journal}
 	if err := errors.Join(r.views.Swap(segments, overlay), old.closeJournal()); err != nil {
 		r.log.Warn("cannot release the previous view", "error", err)

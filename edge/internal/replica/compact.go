@@ -76,7 +76,7 @@ func (r *Replica) take(ctx context.Context, offered snapshot.Manifest, pressed b
 	if err := r.fetch(ctx, m, names); err != nil {
 		return err
 	}
-	segments, err := view.Map(r.dir, m, r.copy.segments)
+	segments, err := view.Map(r.dir, m, r.copy.segments, r.limits.Memory)
 	if err != nil {
 		return err
 	}

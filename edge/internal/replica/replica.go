@@ -39,6 +39,8 @@ type Limits struct {
 	// Overlay is the size in bytes at which the feed pauses until the core has
 	// segments that relieve it.
 	Overlay int
+	// Memory is the bytes for segments, or 0 for as many as they have.
+	Memory int
 	// Poll is the time between looks at the core's manifest.
 	Poll time.Duration
 	// KeepHistory refuses a source whose history is not the edge's own or a

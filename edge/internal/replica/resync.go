@@ -48,7 +48,7 @@ func (r *Replica) resync(ctx context.Context, need need) error {
 	if err := r.advance(ctx, m.Origin, overlay); err != nil {
 		return err
 	}
-	segments, err := view.Map(r.dir, m, mapped)
+	segments, err := view.Map(r.dir, m, mapped, r.limits.Memory)
 	if err != nil {
 		return err
 	}

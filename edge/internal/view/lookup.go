@@ -2,21 +2,28 @@ package view
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 
 	"atajo/internal/link"
 	"atajo/snapshot"
 )
 
+// ErrOnDisk reports a record that is outside the edge's budget of memory.
+var ErrOnDisk = errors.New("the link is not in memory")
+
 // Lookup finds links in views. It keeps its buffers between calls, so once they
 // have grown it allocates nothing. A record is valid until the next call.
 type Lookup struct {
-	record []byte
-	ids    []uint64
+	// InMemory has a lookup that would read the disk fail with ErrOnDisk.
+	InMemory bool
+
+	record, stored []byte
+	ids            []uint64
 }
 
 // Size returns how many bytes the buffers take.
-func (l *Lookup) Size() int { return cap(l.record) + 8*cap(l.ids) }
+func (l *Lookup) Size() int { return cap(l.record) + cap(l.stored) + 8*cap(l.ids) }
 
 // Link is a record and its ID.
 type Link struct {
@@ -101,8 +108,8 @@ func (l *Lookup) gather(v *View, domain uint32, slug []byte) (err error) {
 
 func (l *Lookup) byID(v *View, id uint64) (r Link, found bool, err error) {
 	record, recent := v.Overlay.record(id)
-	if links := v.segments.links[snapshot.RangeStart(id)]; !recent && links != nil {
-		l.record, err = links.Append(l.record[:0], id)
+	if segment := v.segments.links[snapshot.RangeStart(id)]; !recent && segment != nil {
+		l.record, err = l.read(segment, v.segments.cache, id)
 		record = l.record
 	}
 	if err != nil || len(record) == 0 {
@@ -111,4 +118,26 @@ func (l *Lookup) byID(v *View, id uint64) (r Link, found bool, err error) {
 	r.ID = id
 	r.Record, err = link.ParseRecord(record)
 	return r, err == nil, err
+}
+
+func (l *Lookup) read(segment *part, busy *cache, id uint64) (record []byte, err error) {
+	if busy == nil {
+		return segment.links.Append(l.record[:0], id)
+	}
+	var cached bool
+	if l.stored, cached = busy.get(l.stored, segment.key(id)); cached {
+		return segment.links.Decode(l.record[:0], id, l.stored)
+	}
+	if l.InMemory {
+		return l.record[:0], ErrOnDisk
+	}
+	busy.reads <- struct{}{}
+	l.stored, err = segment.links.Read(l.stored, id)
+	if <-busy.reads; err != nil {
+		return l.record[:0], err
+	}
+	if record, err = segment.links.Decode(l.record[:0], id, l.stored); err == nil {
+		busy.put(segment.key(id), l.stored)
+	}
+	return record, err
 }

@@ -6,8 +6,6 @@
 package view
 
 import (
-	"errors"
-	"io"
 	"sync"
 	"sync/atomic"
 
@@ -57,59 +55,4 @@ func (c *Current) Swap(segments *Segments, overlay *Overlay) error {
 	}
 	old.readers.Lock()
 	return old.segments.CloseExcept(segments)
-}
-
-// Segments is the mapped segments of a manifest.
-type Segments struct {
-	origin snapshot.Origin
-	links  map[uint64]*snapshot.Links // by the first ID of the range
-	names  []*snapshot.Names
-	byName map[string]io.Closer
-}
-
-// Map maps a manifest's segments in dir. It shares those that mapped, which may
-// be nil, has already.
-func Map(dir string, m snapshot.Manifest, mapped *Segments) (_ *Segments, err error) {
-	s := &Segments{origin: m.Origin, links: map[uint64]*snapshot.Links{}, byName: map[string]io.Closer{}}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, s.CloseExcept(mapped))
-		}
-	}()
-	for _, segment := range m.Links {
-		links, shared := mapped.lookup(segment.Name).(*snapshot.Links)
-		if !shared {
-			if links, err = snapshot.OpenLinks(dir, m.Origin, segment); err != nil {
-				return nil, err
-			}
-		}
-		s.links[segment.First], s.byName[segment.Name] = links, links
-	}
-	for _, segment := range m.Names {
-		names, shared := mapped.lookup(segment.Name).(*snapshot.Names)
-		if !shared {
-			if names, err = snapshot.OpenNames(dir, m.Origin, segment); err != nil {
-				return nil, err
-			}
-		}
-		s.names, s.byName[segment.Name] = append(s.names, names), names
-	}
-	return s, nil
-}
-
-func (s *Segments) lookup(name string) io.Closer {
-	if s == nil {
-		return nil
-	}
-	return s.byName[name]
-}
-
-// CloseExcept unmaps the segments that are not shared with others, which may be nil.
-func (s *Segments) CloseExcept(others *Segments) (err error) {
-	for name, segment := range s.byName {
-		if others.lookup(name) != segment {
-			err = errors.Join(err, segment.Close())
-		}
-	}
-	return err
 }

@@ -80,12 +80,12 @@ func TestFailedMapLeavesSharedSegmentsMapped(t *testing.T) {
 	links.Put(1, link.Record{URL: []byte("tel:1")})
 	links.Flush()
 	m := links.Manifest
-	mapped, err := view.Map(links.Dir, m, nil)
+	mapped, err := view.Map(links.Dir, m, nil, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
 	m.Names = append(slices.Clone(m.Names), snapshot.Segment{Name: "missing.seg"})
-	if _, err := view.Map(links.Dir, m, mapped); !errors.Is(err, os.ErrNotExist) {
+	if _, err := view.Map(links.Dir, m, mapped, 0); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("got %v", err)
 	}
 	// Unmapping twice is an error.

@@ -1,6 +1,8 @@
 package visit
 
 import (
+	"errors"
+
 	"atajo/edge/internal/view"
 	"atajo/internal/link"
 )
@@ -36,6 +38,7 @@ func (d *Decider) find(v *Visit, m *match, guessing bool) {
 		return
 	}
 	var err error
+	v.lookup.InMemory = v.Impatient
 	if m.link, m.found, err = v.lookup.Exact(current, domain, v.slug); guessing && !m.found && err == nil {
 		*m, err = v.guess(current, domain)
 	}
@@ -43,7 +46,9 @@ func (d *Decider) find(v *Visit, m *match, guessing bool) {
 		m.link, err = v.lookup.Follow(current, m.link)
 	}
 	if err != nil {
-		d.links.Damaged(err)
+		if !errors.Is(err, view.ErrOnDisk) {
+			d.links.Damaged(err)
+		}
 		*m = match{unavailable: true}
 	}
 }

@@ -2,6 +2,7 @@
 package visit
 
 import (
+	"bytes"
 	"cmp"
 	"log/slog"
 	"net/http"
@@ -106,6 +107,9 @@ type Outcome struct {
 // the next, and then a plain redirect allocates nothing.
 type Visit struct {
 	Request
+	// Impatient is for a transport that has other visitors to serve meanwhile.
+	Impatient bool
+
 	Answer  Answer
 	Outcome Outcome
 
@@ -118,21 +122,29 @@ func (v *Visit) Size() int {
 	return cap(v.Answer.Header) + cap(v.Answer.Body) + cap(v.slug) + v.lookup.Size()
 }
 
-// Decide sets v.Answer and v.Outcome. It does not wait for a GET of exactly the
-// slug of a live link.
-func (d *Decider) Decide(v *Visit) {
+// Decide sets v.Answer and v.Outcome. Only a GET of exactly the slug of a live link that is
+// in memory is sure not to wait. It leaves any other visit that is impatient as if it had
+// not been asked, and reports false.
+func (d *Decider) Decide(v *Visit) (answered bool) {
 	v.Answer.reset()
 	v.Outcome = Outcome{}
-	if !v.Post && d.serveProbe(v) || d.overLimit(v) || d.serveRoute(v) {
-		return
-	}
+	var m match
 	var possible bool
-	if v.slug, possible = link.AppendSlug(v.slug[:0], v.Path); !possible {
-		d.show(v, http.StatusNotFound, page.NotFound)
-		return
+	if v.slug, possible = link.AppendSlug(v.slug[:0], v.Path); possible && v.Impatient && !bytes.HasPrefix(v.Path, []byte("/.")) {
+		d.find(v, &m, false)
 	}
-	m := d.search(v)
+	if v.Impatient && (!m.found || m.link.Deleted) {
+		return false
+	}
+	if !v.Post && d.serveProbe(v) || d.overLimit(v) || d.serveRoute(v) {
+		return true
+	}
+	if possible && !m.found {
+		m = d.search(v)
+	}
 	switch {
+	case !possible:
+		d.show(v, http.StatusNotFound, page.NotFound)
 	case m.unavailable:
 		d.show(v, http.StatusServiceUnavailable, page.Unavailable)
 	case !m.found:
@@ -140,6 +152,7 @@ func (d *Decider) Decide(v *Visit) {
 	default:
 		d.answer(v, &m)
 	}
+	return true
 }
 
 // overLimit counts a visit, or answers it and reports true.

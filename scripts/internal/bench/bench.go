@@ -15,6 +15,7 @@ type bench struct {
 	binary   rig.Binary
 	urls     []string
 	loaded   map[naming]*dataset
+	shared   *stage
 	cleanups []func() error
 }
 
@@ -54,10 +55,4 @@ func (b *bench) start(command rig.Command) (*rig.Process, error) {
 		b.onClose(process.Kill)
 	}
 	return process, err
-}
-
-// pinned keeps a command on one core from its start, so a Go program sizes its
-// scheduler for that core.
-func pinned(command rig.Command, cpu string) rig.Command {
-	return command.Under("taskset", "--cpu-list", cpu)
 }

@@ -35,9 +35,7 @@ func (b *bench) readURLs() (err error) {
 	if b.urls, err = corpus.ReadLines(filepath.Join(data, corpus.URLFile)); err != nil {
 		return err
 	}
-	if b.links > 0 {
-		b.urls = b.urls[:min(b.links, len(b.urls))]
-	}
+	b.urls = b.urls[:min(b.links, len(b.urls))]
 	return nil
 }
 

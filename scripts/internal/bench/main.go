@@ -1,6 +1,6 @@
 // Command bench measures atajo and prints each figure beside its target. It needs
-// Linux and two cores. The measures of one server also need the real URLs, nginx, wrk
-// and taskset; dns needs gdnsd and dnsperf; distant needs root, iproute2, vde-switch and vde-wirefilter.
+// Linux and two cores. The measures of one server also need the real URLs, nginx,
+// redis-server and taskset; dns needs gdnsd and dnsperf; distant needs root, iproute2, vde-switch and vde-wirefilter.
 //
 // A measure is a file with one function, and a line in measures.
 package main
@@ -10,11 +10,13 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"log"
 	"os"
 	"os/signal"
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 )
 
 type measure struct {
@@ -28,6 +30,7 @@ type need int
 const (
 	nothing need = iota
 	realURLs
+	hours      // and the real URLs; the measure runs only when it is named
 	ownNetwork // which takes root, so the measure runs only when it is named
 )
 
@@ -38,6 +41,8 @@ func measures() []measure {
 		{"size", measureSize, realURLs},
 		{"allocations", measureAllocations, realURLs},
 		{"cpu", measureCPU, realURLs},
+		{"latency", measureLatency, realURLs},
+		{"traffic", measureTraffic, realURLs},
 		{"clicks", measureClicks, realURLs},
 		{"year", measureYear, nothing},
 		{"dns", measureDNS, nothing},
@@ -46,36 +51,42 @@ func measures() []measure {
 		{"first-try", onCluster(measureFirstTry), nothing},
 		{"edits", onCluster(measureEdits), nothing},
 		{"creates", onCluster(measureCreates), nothing},
+		{"scale", measureScale, hours},
 		{"distant", onCluster(measureDistant), ownNetwork},
 	}
 }
 
 type options struct {
-	links, rounds, seconds   int
-	rows                     int
+	links, rounds            int
+	turn                     time.Duration
+	rows, scale              int
 	faults, samples, writers int
 	serverCPU, loadCPU       string
 }
 
 func main() {
+	if addresses := os.Getenv(textbookVariable); addresses != "" {
+		log.Fatal(serveTextbook(addresses))
+	}
 	var o options
-	flag.IntVar(&o.links, "links", 0, "use only this many URLs; the targets are for all of them")
+	flag.IntVar(&o.links, "links", 1_000_000, "links under load; the real URLs are repeated to make that many")
+	flag.IntVar(&o.scale, "scale", 100_000_000, "links in scale, a million or more")
 	flag.IntVar(&o.rows, "rows", 1_000_000, "rows of the file in import")
-	flag.IntVar(&o.rounds, "rounds", 21, "paired rounds of load")
-	flag.IntVar(&o.seconds, "seconds", 1, "length of a round, for each server; creates runs for ten")
+	flag.IntVar(&o.rounds, "rounds", 11, "paired rounds of load")
+	flag.DurationVar(&o.turn, "turn", 250*time.Millisecond, "how long a server is loaded at a time, four times in a round")
 	flag.IntVar(&o.faults, "faults", 11, "kills of the leader, and handovers of each kind")
 	flag.IntVar(&o.samples, "samples", 1200, "edits, and new links to try at once")
 	flag.IntVar(&o.writers, "writers", 64, "concurrent writers for each core node, in creates")
 	flag.StringVar(&o.serverCPU, "server-cpu", "0", "the core for the server under load")
-	flag.StringVar(&o.loadCPU, "load-cpu", "1", "the core for wrk")
+	flag.StringVar(&o.loadCPU, "load-cpu", "1", "the core for the load")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "Usage: [ATAJO_TESTDATA=DIR] scripts/bench [flags] [%s]...\n", strings.Join(names(), "|"))
-		fmt.Fprintln(os.Stderr, "The first six need the real URLs. distant needs root, and runs only when named.")
+		fmt.Fprintln(os.Stderr, "The first eight and scale need the real URLs. scale and distant, which needs root, run only when named.")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
 	unknown := slices.ContainsFunc(flag.Args(), func(name string) bool { return !slices.Contains(names(), name) })
-	if unknown || o.links < 0 || min(o.rows, o.rounds, o.seconds, o.faults, o.samples, o.writers) < 1 {
+	if unknown || o.links < 5 || o.scale < 1_000_000 || min(o.rows, o.rounds, int(o.turn), o.faults, o.samples, o.writers) < 1 {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -95,7 +106,7 @@ func names() (all []string) {
 func choose(named []string) []measure {
 	return slices.DeleteFunc(measures(), func(m measure) bool {
 		if len(named) == 0 {
-			return m.needs == ownNetwork
+			return m.needs >= hours
 		}
 		return !slices.Contains(named, m.name)
 	})
@@ -112,7 +123,7 @@ func run(o options, chosen []measure) (err error) {
 	defer stop()
 	b := &bench{options: o}
 	defer func() { err = errors.Join(err, b.close()) }()
-	if needed(realURLs) {
+	if needed(realURLs) || needed(hours) {
 		if err := b.readURLs(); err != nil {
 			return err
 		}
@@ -123,17 +134,17 @@ func run(o options, chosen []measure) (err error) {
 	var figures []figure
 	for _, m := range chosen {
 		progress("measuring %s", m.name)
-		more, err := m.run(ctx, b)
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return fmt.Errorf("%s: %w", m.name, err)
+		more, failure := m.run(ctx, b)
+		if figures, err = append(figures, more...), errors.Join(failure, ctx.Err()); err != nil {
+			err = fmt.Errorf("%s: %w", m.name, err)
+			break
 		}
-		figures = append(figures, more...)
 	}
-	if needed(realURLs) {
+	if b.urls != nil {
 		fmt.Printf("\n%d real URLs\n", len(b.urls))
 	}
 	fmt.Println()
-	return printFigures(os.Stdout, figures)
+	return errors.Join(err, printFigures(os.Stdout, figures))
 }
 
 func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }

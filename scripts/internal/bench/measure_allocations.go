@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"time"
 )
 
 // measureAllocations counts for the whole process, which also accepts connections,
@@ -17,18 +18,24 @@ func measureAllocations(_ context.Context, b *bench) ([]figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, err := b.newLoad(d.slugs)
+	links := b.newCatalog(len(d.slugs))
+	links.entries = links.entries[:len(d.slugs)]
+	for i, slug := range d.slugs {
+		links.set(i, slug)
+	}
+	visitors, err := newCrowd(links, uniform)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := l.run(s, 1); err != nil { // fills the pools
+	l := load{crowd: visitors, address: s.visitor.Addr}
+	if _, err := l.run(time.Second); err != nil { // fills the pools
 		return nil, err
 	}
 	before, err := s.admin.Metric(counter)
 	if err != nil {
 		return nil, err
 	}
-	requests, err := l.run(s, 5*b.seconds)
+	requests, err := l.run(5 * time.Second)
 	if err != nil {
 		return nil, err
 	}

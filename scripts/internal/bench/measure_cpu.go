@@ -1,41 +1,97 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"time"
 
 	"atajo/internal/rig"
 )
 
-func measureCPU(ctx context.Context, b *bench) ([]figure, error) {
-	d, err := b.dataset(generated)
+// measureCPU compares an edge with nginx and with the textbook design, in each way of visiting.
+func measureCPU(ctx context.Context, b *bench) (figures []figure, err error) {
+	s, err := b.standard()
 	if err != nil {
 		return nil, err
 	}
-	slugs, locations := nginxCanHold(d.slugs, b.urls)
-	nginx, err := b.startNginx(slugs, locations)
+	links := s.links.forNginx()
+	id, err1 := b.newIdentity()
+	secure, err2 := b.address()
+	even, err3 := newCrowd(links, uniform)
+	busy, err4 := newCrowd(links, skewed)
+	if err := errors.Join(err1, err2, err3, err4); err != nil {
+		return nil, err
+	}
+	edge, err := b.startEdge(s, "--tls-listen", secure, "--tls-cert", id.file, "--tls-key", id.file)
 	if err != nil {
 		return nil, err
 	}
-	atajo, err := b.serve(d.dir, b.serverCPU)
+	n, err := b.startNginx(links, id)
 	if err != nil {
 		return nil, err
 	}
-	l, err := b.newLoad(slugs)
+	textbook, processes, err := b.startTextbook(links)
 	if err != nil {
 		return nil, err
-	}
-	servers := [2]*server{atajo, nginx}
-	for _, s := range servers { // which also warms them
-		if err := s.visitor.Expect(slugs, locations); err != nil {
-			return nil, err
-		}
 	}
 
-	f, err := b.compareCPU(ctx, pairing{peer: "nginx", servers: [2]*rig.Process{atajo.Process, nginx.Process}, load: func(i int) (int, error) {
-		return l.run(servers[i], b.seconds)
-	}})
-	f.name, f.target, f.note = "CPU per redirect, keep-alive, × nginx", atMost(1.15), fmt.Sprintf("%s; %d links", f.note, len(slugs))
-	return []figure{f}, errors.Join(err, atajo.Stop(), nginx.Stop())
+	compare := func(way string, l load, ours string, peers ...peer) error {
+		contenders := []contender{b.counting(s, "atajo", edge, l.at(ours))}
+		for _, p := range peers {
+			contenders = append(contenders, b.visited(p.name, l.at(p.address), p.processes...))
+		}
+		costs, err := b.compareCPU(ctx, contenders...)
+		for i := 1; i < len(costs); i++ {
+			figures = append(figures, costs[0].against(costs[i], fmt.Sprintf("µs per redirect, %s, × %s", way, peers[i-1].name), peers[i-1].goal))
+		}
+		return err
+	}
+	logging, plain := peer{"nginx with a log", n.logging, []*rig.Process{n.Process}, atMost(0.9)}, edge.Visitor.Addr
+	kept := []peer{logging, {"nginx with none", n.silent, logging.processes, target{}}, {"Redis", textbook, processes, atMost(0.2)}}
+	err = b.asLoad(func() error {
+		return errors.Join(
+			compare("80/20", load{crowd: busy}, plain, kept...),
+			compare("uniform", load{crowd: even}, plain, kept...),
+			compare("a connection each", load{crowd: busy, once: true}, plain, logging),
+			compare("a TLS handshake each", load{crowd: busy, once: true, secure: id.client}, secure, peer{logging.name, n.secure, logging.processes, atMost(1)}),
+		)
+	})
+	if err = errors.Join(err, s.checkClicks(), n.Stop(), processes[0].Kill(), processes[1].Kill()); err != nil {
+		return nil, err
+	}
+	restart, err := measureRestart(s, edge, n.startTime)
+	return append(figures, restart), errors.Join(err, retire(edge))
+}
+
+// peer is another server, and what the edge should cost beside it.
+type peer struct {
+	name, address string
+	processes     []*rig.Process
+	goal          target
+}
+
+func measureRestart(s *stage, edge *rig.Node, nginx time.Duration) (figure, error) {
+	var times []float64
+	slug, location := s.links.link(0)
+	for range 5 {
+		if err := edge.Stop(); err != nil {
+			return figure{}, err
+		}
+		began := time.Now()
+		err := errors.Join(edge.Start(), edge.Await(func() error {
+			reply, err := edge.Visitor.Do(http.MethodHead, "/"+string(slug)) // which is no click
+			return cmp.Or(err, reply.RedirectsTo(location))
+		}))
+		if times = append(times, millisecondsSince(began)); err != nil {
+			return figure{}, err
+		}
+	}
+	median := quantile(times, 0.5)
+	return figure{
+		name: "nginx's start to its first redirect, × an edge's", value: float64(nginx.Milliseconds()) / median, target: atLeast(30),
+		note: fmt.Sprintf("%d ms against %.0f ms, the median of %d", nginx.Milliseconds(), median, len(times)),
+	}, nil
 }

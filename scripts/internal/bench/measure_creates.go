@@ -20,7 +20,7 @@ func measureCreates(ctx context.Context, c cluster) ([]figure, error) {
 	made := make([]links, len(writers))
 	var requests tally
 
-	loading, stop := context.WithTimeout(ctx, 10*time.Duration(c.seconds)*time.Second)
+	loading, stop := context.WithTimeout(ctx, 10*time.Second)
 	defer stop()
 	began, cpuBefore := time.Now(), ownCPUTime()
 	together(writers, func(i int, api *client) error {

@@ -24,7 +24,7 @@ const (
 )
 
 // measureDNS sends both servers the same queries, each with one of many client
-// subnets. gdnsd answers from a static zone and looks nothing up.
+// subnets, which both locate in the same database.
 func measureDNS(ctx context.Context, b *bench) ([]figure, error) {
 	c, err := b.steeredCluster()
 	if err != nil {
@@ -39,12 +39,14 @@ func measureDNS(ctx context.Context, b *bench) ([]figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	processes, addresses := [2]*rig.Process{responder.Process, gdnsd}, [2]string{responder.DNS, gdnsdAddress}
-	f, err := b.compareCPU(ctx, pairing{peer: "gdnsd", servers: processes, load: func(i int) (int, error) { return b.dnsperf(addresses[i], queries) }})
+	asked := func(name, address string, process *rig.Process) contender {
+		return contender{name: name, processes: []*rig.Process{process}, load: func() (int, error) { return b.dnsperf(address, queries) }}
+	}
+	cost, err := b.compareCPU(ctx, asked("atajo", responder.DNS, responder.Process), asked("gdnsd", gdnsdAddress, gdnsd))
 	if err != nil {
 		return nil, err
 	}
-	f.name, f.target = "CPU per DNS answer, × gdnsd", atMost(1.3)
+	f := cost[0].against(cost[1], "µs per DNS answer, × gdnsd", atMost(1.15))
 	removal, err := measureRemoval(c)
 	return []figure{f, removal}, errors.Join(err, gdnsd.Kill(), c.Close())
 }
@@ -144,7 +146,7 @@ func (b *bench) writeQueries() (string, error) {
 func (b *bench) dnsperf(server, queries string) (int, error) {
 	host, port, _ := net.SplitHostPort(server)
 	result, err := pinned(rig.Command{Path: "dnsperf", Args: []string{
-		"-s", host, "-p", port, "-B", "-d", queries, "-l", strconv.Itoa(b.seconds), "-q", "64", "-t", "1",
+		"-s", host, "-p", port, "-B", "-d", queries, "-l", fmt.Sprint(b.turn.Seconds()), "-q", "64", "-t", "1",
 	}}, b.loadCPU).Run()
 	if err != nil {
 		return 0, err

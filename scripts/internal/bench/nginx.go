@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"atajo/internal/rig"
 )
@@ -14,17 +15,24 @@ import (
 //go:embed nginx.conf
 var nginxConfig string
 
-// nginxCanHold returns the links that both servers are asked for. The keys of a
-// map ignore letter case, and a word of the configuration must fit 4 KiB.
-func nginxCanHold(slugs, urls []string) (kept, locations []string) {
-	seen := map[string]bool{}
-	for i, slug := range slugs {
-		key, location := strings.ToLower(slug), rig.Location(urls[i])
-		if !seen[key] && len(nginxValue(location)) < 4000 {
-			seen[key], kept, locations = true, append(kept, slug), append(locations, location)
+// nginx is one process, with a port that logs, one that does not, and one that logs over TLS.
+type nginx struct {
+	*rig.Process
+	logging, silent, secure string
+	startTime               time.Duration // until its first redirect
+}
+
+// forNginx returns the links that all servers are asked for. The keys of a map ignore letter
+// case, and a word of the configuration must fit 4 KiB.
+func (c *catalog) forNginx() *catalog {
+	kept, seen := &catalog{locations: c.locations}, map[string]bool{}
+	for i, entry := range c.entries {
+		slug, location := c.link(i)
+		if key := strings.ToLower(string(slug)); !seen[key] && len(nginxValue(location)) < 4000 {
+			seen[key], kept.entries = true, append(kept.entries, entry)
 		}
 	}
-	return kept, locations
+	return kept
 }
 
 func nginxValue(location string) string {
@@ -34,36 +42,33 @@ func nginxValue(location string) string {
 	return `"` + location + `"`
 }
 
-func (b *bench) startNginx(slugs, locations []string) (*server, error) {
-	listen, err := b.address()
-	if err != nil {
-		return nil, err
+func (b *bench) startNginx(links *catalog, identity identity) (n nginx, err error) {
+	var errs [4]error
+	var dir string
+	n.logging, errs[0] = b.address()
+	n.silent, errs[1] = b.address()
+	n.secure, errs[2] = b.address()
+	if dir, errs[3] = os.MkdirTemp(b.dir, "nginx-"); errors.Join(errs[:]...) != nil {
+		return n, errors.Join(errs[:]...)
 	}
-	dir, err := os.MkdirTemp(b.dir, "nginx-")
-	if err != nil {
-		return nil, err
+	var table []byte
+	for i := range links.entries {
+		slug, location := links.link(i)
+		table = fmt.Appendf(table, "/%s %s;\n", slug, nginxValue(location))
 	}
-	var links []byte
-	for i, slug := range slugs {
-		links = fmt.Appendf(links, "/%s %s;\n", slug, nginxValue(locations[i]))
+	config := strings.NewReplacer("LOGGING", n.logging, "SILENT", n.silent, "SECURE", n.secure, "PEM", identity.file).Replace(nginxConfig)
+	if err := errors.Join(os.WriteFile(filepath.Join(dir, "links.map"), table, 0o600), os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(config), 0o600)); err != nil {
+		return n, err
 	}
-	err = errors.Join(
-		os.WriteFile(filepath.Join(dir, "links.map"), links, 0o600),
-		os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(strings.Replace(nginxConfig, "LISTEN", listen, 1)), 0o600),
-	)
-	if err != nil {
-		return nil, err
+	began := time.Now()
+	if n.Process, err = b.start(pinned(rig.Command{Path: "nginx", Args: []string{"-p", dir, "-c", "nginx.conf"}}, b.serverCPU)); err != nil {
+		return n, err
 	}
-	s := &server{visitor: rig.Visitor{Addr: listen}}
-	command := rig.Command{Path: "nginx", Args: []string{"-p", dir, "-c", "nginx.conf"}}
-	if s.Process, err = b.start(pinned(command, b.serverCPU)); err != nil {
-		return nil, err
+	if err := n.Await(func() error { return links.tryFirst(n.silent) }); err != nil {
+		return n, err
 	}
-	if err := s.Await(func() error { return s.visitor.Expect(slugs[:1], locations[:1]) }); err != nil {
-		return nil, err
+	if n.startTime = time.Since(began); n.Stderr() != "" {
+		return n, fmt.Errorf("nginx is not at its best, so a comparison would be unfair:\n%s", n.Stderr())
 	}
-	if warnings := s.Stderr(); warnings != "" {
-		return nil, fmt.Errorf("nginx is not at its best, so a comparison would be unfair:\n%s", warnings)
-	}
-	return s, nil
+	return n, nil
 }

@@ -9,61 +9,86 @@ import (
 	"atajo/internal/rig"
 )
 
-// pairing is two servers under the same load.
-type pairing struct {
-	peer    string // names the second
-	servers [2]*rig.Process
-	load    func(server int) (requests int, err error)
-	// turns is how often each is loaded in a round; once if 0.
-	turns int
-	// settle, if set, ends a round. It waits for the work that a server has put off.
+// contender is one of some servers under the same load.
+type contender struct {
+	name      string
+	processes []*rig.Process
+	load      func() (requests int, err error)
+	// settle, if set, ends a round. It waits for the work that the server has put off.
 	settle func() error
 }
 
-// compareCPU returns the first server's CPU per request as a ratio to the second's.
-// It does not compare requests a second, because the load generator often fills its
-// core first. Speed drifts from second to second, so the two take turns, and the one
-// that begins alternates.
-func (b *bench) compareCPU(ctx context.Context, p pairing) (figure, error) {
-	var costs [2][]float64
-	var ratios []float64
-	for round := range b.rounds {
-		cost, err := p.round(round % 2)
+// costs is each round's microseconds of CPU for a request.
+type costs []float64
+
+// compareCPU returns the costs of each contender. It does not compare requests a second,
+// because the load often fills its core first. Speed drifts from second to second, so the
+// contenders take short turns, and the one that begins changes with each round.
+func (b *bench) compareCPU(ctx context.Context, contenders ...contender) ([]costs, error) {
+	all := make([]costs, len(contenders))
+	for round := range b.rounds + 1 {
+		cost, err := oneRound(contenders, round)
 		if err = errors.Join(err, ctx.Err()); err != nil {
-			return figure{}, err
+			return nil, err
 		}
-		costs[0], costs[1], ratios = append(costs[0], cost[0]), append(costs[1], cost[1]), append(ratios, cost[0]/cost[1])
-		progress("  round %d: atajo %.1f µs, %s %.1f µs", round+1, cost[0], p.peer, cost[1])
+		if round == 0 {
+			continue // it has warmed them
+		}
+		line := fmt.Sprintf("  round %d, µs:", round)
+		for i, c := range contenders {
+			all[i], line = append(all[i], cost[i]), fmt.Sprintf("%s  %s %.1f", line, c.name, cost[i])
+		}
+		progress("%s", line)
 	}
-	return figure{
-		value: quantile(ratios, 0.5), decimals: 2,
-		note: fmt.Sprintf("quartiles %.2f to %.2f in %d rounds; %.1f µs against %.1f µs",
-			quantile(ratios, 0.25), quantile(ratios, 0.75), b.rounds, quantile(costs[0], 0.5), quantile(costs[1], 0.5)),
-	}, nil
+	return all, nil
 }
 
-// round returns each server's microseconds for a request, with those that it spent out of turn.
-func (p pairing) round(first int) (cost [2]float64, err error) {
-	var before [2]time.Duration
-	var requests [2]int
-	for i, server := range p.servers {
-		if before[i], err = server.CPUTime(); err != nil {
-			return cost, err
+// oneRound counts the time that a contender spends out of its turns too, if it puts work off.
+func oneRound(contenders []contender, first int) (cost []float64, err error) {
+	const turns = 4
+	cost, requests := make([]float64, len(contenders)), make([]int, len(contenders))
+	account := func(i int, sign float64, wholeRound bool) {
+		for _, process := range contenders[i].processes {
+			if wholeRound == (contenders[i].settle != nil) {
+				spent, timeErr := process.CPUTime()
+				cost[i], err = cost[i]+sign*float64(spent/time.Microsecond), errors.Join(err, timeErr)
+			}
 		}
 	}
-	for turn := range 2 * max(p.turns, 1) {
-		i := (first + turn) % 2
-		more, err := p.load(i)
-		if requests[i] += more; err != nil {
-			return cost, err
+	for i := range contenders {
+		account(i, -1, true)
+	}
+	for turn := 0; turn < turns*len(contenders) && err == nil; turn++ {
+		i := (first + turn) % len(contenders)
+		account(i, -1, false)
+		more, loadErr := contenders[i].load()
+		requests[i], err = requests[i]+more, errors.Join(err, loadErr)
+		account(i, 1, false)
+	}
+	for i, c := range contenders {
+		if c.settle != nil && err == nil {
+			err = c.settle()
 		}
-	}
-	if p.settle != nil {
-		err = p.settle()
-	}
-	for i, server := range p.servers {
-		after, timeErr := server.CPUTime()
-		cost[i], err = float64((after-before[i])/time.Microsecond)/float64(requests[i]), errors.Join(err, timeErr)
+		account(i, 1, true)
+		cost[i] /= float64(requests[i])
 	}
 	return cost, err
+}
+
+// against returns the median of the rounds' ratios, with their spread.
+func (ours costs) against(theirs costs, name string, goal target) figure {
+	ratios := make([]float64, len(ours))
+	for i := range ours {
+		ratios[i] = ours[i] / theirs[i]
+	}
+	return figure{
+		name: name, value: quantile(ratios, 0.5), decimals: 2, target: goal,
+		note: fmt.Sprintf("quartiles %.2f to %.2f in %d rounds; %.1f against %.1f",
+			quantile(ratios, 0.25), quantile(ratios, 0.75), len(ratios), quantile(ours, 0.5), quantile(theirs, 0.5)),
+	}
+}
+
+// visited returns a contender for a server that has nothing to settle.
+func (b *bench) visited(name string, l load, processes ...*rig.Process) contender {
+	return contender{name: name, processes: processes, load: func() (int, error) { return l.run(b.turn) }}
 }

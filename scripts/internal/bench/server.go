@@ -14,7 +14,7 @@ type server struct {
 }
 
 // serve starts atajo on a data folder, on one core or, if cpu is empty, on all. It counts
-// no clicks, as the nginx that it is compared with logs none.
+// no clicks.
 func (b *bench) serve(data, cpu string) (*server, error) {
 	listen, err := b.address()
 	if err != nil {
@@ -24,7 +24,7 @@ func (b *bench) serve(data, cpu string) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	command := b.binary.Command("serve", "--data", data, "--listen", listen, "--api-listen", api, "--no-clicks").WithEnv("ATAJO_ADMIN_KEY=" + rig.AdminKey)
+	command := b.binary.Command("serve", "--data", data, "--listen", listen, "--api-listen", api, "--no-clicks", "--base-url", "http://s.example").WithEnv("ATAJO_ADMIN_KEY=" + rig.AdminKey)
 	if cpu != "" {
 		command = pinned(command, cpu)
 	}

@@ -35,6 +35,7 @@ const (
 	headerSize   = 2
 	groupSize    = 6
 	groupEntries = 64
+	stride       = 16
 	maxGroups    = 1 << 16 / groupEntries
 )
 
@@ -64,7 +65,7 @@ func ParseTable(b []byte) (Table, error) {
 }
 
 // Append appends the text that tokens stand for, at most 255 bytes for each. It
-// does not allocate when dst has room. If a token is cut short, unknown or
+// does not allocate when dst has room, and may overwrite more of that room than it appends. If a token is cut short, unknown or
 // points outside the table, it returns dst and false.
 func (t Table) Append(dst, tokens []byte) (out []byte, ok bool) {
 	if len(tokens)%tokenSize != 0 {
@@ -84,7 +85,14 @@ func (t Table) Append(dst, tokens []byte) (out []byte, ok bool) {
 		if length == 0 || entry >= count || start+length > uint64(len(t.text)) {
 			return dst, false
 		}
-		out = append(out, t.text[start:start+length]...)
+		// A copy of a fixed size has no branch that waits for the text, so the reads of several
+		// tokens can be under way at once.
+		if end := len(out); length <= stride && cap(out)-end >= stride && start+stride <= uint64(len(t.text)) {
+			*(*[stride]byte)(out[end : end+stride]) = [stride]byte(t.text[start:])
+			out = out[:end+int(length)]
+		} else {
+			out = append(out, t.text[start:start+length]...)
+		}
 	}
 	return out, true
 }

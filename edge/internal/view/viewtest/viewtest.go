@@ -31,6 +31,7 @@ type Links struct {
 	view.Current
 	Dir      string
 	Manifest snapshot.Manifest
+	Budget   int // of memory, from the next Flush on
 
 	OnCatchUp func() // if set, stands for the feed during a miss
 	CatchUps  atomic.Int64
@@ -120,7 +121,7 @@ func (l *Links) Flush() {
 	}
 	m.Position = l.position
 
-	segments, err := view.Map(l.Dir, *m, l.segments)
+	segments, err := view.Map(l.Dir, *m, l.segments, l.Budget)
 	l.check(err)
 	l.segments, l.overlay = segments, view.NewOverlay(m.Origin.Cluster)
 	l.apply(snapshot.Change{Kind: link.KindCodeKey, Value: []byte(codeKey)})

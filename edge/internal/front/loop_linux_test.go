@@ -1,0 +1,127 @@
+package front
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"atajo/internal/link"
+	"atajo/internal/listen"
+)
+
+// sharing starts a server, and returns a way to connect to it.
+func sharing(t *testing.T, s *Server) (connect func() *client, stop func()) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	return func() *client {
+		conn, err := net.Dial("tcp", listener.Addr().String())
+		return newClient(t, conn, err)
+	}, serve(t, s, loopbackProxy(t).Listen(listener))
+}
+
+func TestAWaitingMissHoldsUpNoOtherConnection(t *testing.T) {
+	links, waiting, release := testLinks(t), make(chan struct{}), make(chan struct{})
+	links.OnCatchUp = func() { waiting <- struct{}{}; <-release }
+	connect, _ := sharing(t, newServer(t, links))
+	var slow []*client
+	for range 64 { // more than there are loops
+		slow = append(slow, connect())
+		slow[len(slow)-1].send(getSale + strings.Replace(getSale, "sale", "none", 1) + getSale)
+		<-waiting
+	}
+	other := connect()
+	other.send(getSale)
+	other.expectSale()
+	close(release)
+	for _, c := range slow {
+		c.expectSale()
+		c.expect(http.MethodGet, http.StatusNotFound, "")
+		c.expectSale()
+		c.send(getSale)
+		c.expectSale()
+	}
+}
+
+func TestAnswersOutlastAFullSocket(t *testing.T) {
+	links, long := testLinks(t), "tel:"+strings.Repeat("1", 16_000)
+	links.Put(9, link.Record{Alias: []byte("long"), URL: []byte(long)})
+	s := newServer(t, links)
+	connect, _ := sharing(t, s)
+	c := connect()
+	// Each round is read whole, and together their answers are more than any socket holds.
+	const rounds, each = 20, 100
+	for range rounds {
+		c.send(strings.Repeat(strings.Replace(getSale, "sale", "long", 1), each))
+		other := connect()
+		other.send(getSale)
+		other.expectSale()
+	}
+	for range rounds * each {
+		c.expect(http.MethodGet, http.StatusFound, long)
+	}
+}
+
+func TestOnlyAConnectionsStartCanBeAProxyHeader(t *testing.T) {
+	const header = "PROXY TCP4 203.0.113.9 127.0.0.1 1 2\r\n"
+	connect, _ := sharing(t, newServer(t, testLinks(t)))
+	c := connect()
+	c.send(header + getSale)
+	c.expectSale()
+	c = connect()
+	c.send(getSale + header + getSale)
+	c.expectSale()
+	c.expect(http.MethodGet, http.StatusBadRequest, "")
+}
+
+func TestAStoppedLoopLeavesNothingOpen(t *testing.T) {
+	s := newServer(t, testLinks(t))
+	connect, stop := sharing(t, s)
+	idle, busy := connect(), connect()
+	for _, c := range []*client{idle, busy} {
+		c.send(getSale)
+		c.expectSale()
+	}
+	go stop()
+	for closes := false; !closes; closes = busy.expectSale() {
+		busy.send(getSale)
+	}
+	busy.expectEnd()
+	idle.expectEnd()
+	if stop(); s.open.Load() != 0 {
+		t.Errorf("%d connections count as open", s.open.Load())
+	}
+}
+
+func TestSweepClosesWhatIsSilentOrIdle(t *testing.T) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	must(t, err)
+	defer listener.Close()
+	l := &loop{Server: newServer(t, testLinks(t)), ctx: t.Context(), sockets: map[int32]socket{}}
+	must(t, l.prepare(listener))
+	defer l.end()
+	start := time.Now()
+	var peers []*os.File
+	for _, request := range []string{"", getSale} {
+		pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_NONBLOCK, 0)
+		must(t, err)
+		peers = append(peers, os.NewFile(uintptr(pair[1]), "peer"))
+		defer peers[len(peers)-1].Close()
+		_, err = io.WriteString(peers[len(peers)-1], request)
+		must(t, err)
+		l.keep(socket{fd: pair[0], deadline: start.Add(listen.HeadTimeout)})
+		l.handle([]unix.EpollEvent{{Fd: int32(pair[0])}}, start)
+	}
+	for i, after := range []time.Duration{listen.HeadTimeout, listen.IdleTimeout} {
+		if before, then := l.sweep(start.Add(after), false), l.sweep(start.Add(after+1), false); before != 2-i || then != 1-i {
+			t.Errorf("at %v the open connections went from %d to %d", after, before, then)
+		}
+		_, err := io.ReadAll(peers[i])
+		must(t, err)
+	}
+}

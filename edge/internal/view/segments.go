@@ -1,0 +1,128 @@
+package view
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+
+	"atajo/snapshot"
+)
+
+// leastCache is what busy links get even where the indexes alone are over the budget.
+const leastCache = 1 << 20
+
+// Segments is the open segments of a manifest. While they fit the budget they are mapped whole.
+// Past it only their indexes are held, beside a cache of records.
+type Segments struct {
+	origin snapshot.Origin
+	links  map[uint64]*part // by the first ID of the range
+	names  []*snapshot.Names
+	parts  map[partKey]*part
+
+	cache   *cache // nil while the segments are mapped whole
+	serials uint64 // how many segments have been opened
+	// Indexes is how much of the budget is not left for the cache.
+	Indexes int
+}
+
+type partKey struct {
+	name string
+	held bool
+}
+
+// part is one segment, which views share.
+type part struct {
+	io.Closer
+	links  *snapshot.Links
+	names  *snapshot.Names
+	held   int
+	serial uint64
+}
+
+// Map opens a manifest's segments in dir, within a budget of bytes unless that is 0. It shares
+// those that mapped, which may be nil, has already.
+func Map(dir string, m snapshot.Manifest, mapped *Segments, budget int) (_ *Segments, err error) {
+	s := &Segments{origin: m.Origin, links: map[uint64]*part{}, parts: map[partKey]*part{}}
+	mapped = cmp.Or(mapped, &Segments{})
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.CloseExcept(mapped))
+		}
+	}()
+	var size uint64
+	for _, segment := range slices.Concat(m.Links, m.Names) {
+		size += segment.Size
+	}
+	held := budget > 0 && size > uint64(budget)
+	s.serials = mapped.serials
+	for i, segment := range slices.Concat(m.Links, m.Names) {
+		key := partKey{segment.Name, held}
+		p := mapped.parts[key]
+		if p == nil {
+			if p, err = openPart(dir, m.Origin, segment, i < len(m.Links), held); err != nil {
+				return nil, err
+			}
+			s.serials++
+			p.serial = s.serials
+		}
+		if s.parts[key], s.Indexes = p, s.Indexes+p.held; p.links != nil {
+			s.links[segment.First] = p
+		} else {
+			s.names = append(s.names, p.names)
+		}
+	}
+	if held {
+		s.cache, err = mapped.cacheFor(max(budget-s.Indexes, leastCache))
+	}
+	return s, err
+}
+
+// key names a record in the cache. Its 28 bits of serial outlast eight years of a new segment
+// every second.
+func (p *part) key(id uint64) uint64 { return p.serial<<20 | (id - snapshot.RangeStart(id)) }
+
+// cacheFor returns the cache of s if that still suits the room. A new one leaves the indexes
+// space to grow, since it begins empty.
+func (s *Segments) cacheFor(room int) (*cache, error) {
+	if s.cache != nil && len(s.cache.buckets) <= room && len(s.cache.buckets) >= room/4*3 {
+		return s.cache, nil
+	}
+	return newCache(room / 8 * 7)
+}
+
+func openPart(dir string, origin snapshot.Origin, segment snapshot.Segment, links, held bool) (p *part, err error) {
+	p = &part{}
+	var opened interface {
+		io.Closer
+		Hold() (int, error)
+	}
+	if links {
+		p.links, err = snapshot.OpenLinks(dir, origin, segment)
+		opened = p.links
+	} else {
+		p.names, err = snapshot.OpenNames(dir, origin, segment)
+		opened = p.names
+	}
+	if p.Closer = opened; err != nil || !held {
+		return p, err
+	}
+	if p.held, err = opened.Hold(); err != nil {
+		return nil, errors.Join(err, opened.Close())
+	}
+	return p, nil
+}
+
+// CloseExcept closes what is not shared with others, which may be nil.
+func (s *Segments) CloseExcept(others *Segments) (err error) {
+	others = cmp.Or(others, &Segments{})
+	for key, p := range s.parts {
+		if others.parts[key] != p {
+			err = errors.Join(err, p.Close())
+		}
+	}
+	if s.cache != nil && s.cache != others.cache {
+		err = errors.Join(err, s.cache.Close())
+	}
+	return err
+}
