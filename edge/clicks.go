@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"atajo/edge/internal/background"
 	"atajo/edge/internal/count"
 	"atajo/edge/internal/ship"
 	"atajo/edge/internal/spool"
@@ -95,7 +96,10 @@ func (e *Edge) runClicks(ctx context.Context) {
 		tasks.Go(func() { o.ship(shipping, e.clients) })
 	}
 	sealed := make(chan count.Sealed, unspooled)
-	tasks.Go(func() { e.counter.Run(ctx, sealed) })
+	tasks.Go(func() {
+		background.Enter()
+		e.counter.Run(ctx, sealed)
+	})
 	for batch := range sealed {
 		for _, o := range e.outlets {
 			bytes := batch.Batch

@@ -149,15 +149,11 @@ func TestEveryByteIsClassedAsItShouldBe(t *testing.T) {
 				t.Fatalf("%q begins with a name of %d, want %d", name, got, want)
 			}
 		}
-		for neighbour := range 256 {
-			text, want := bytes.Repeat([]byte{byte(c), byte(neighbour), byte(c)}, 3), 0
-			for _, b := range text {
-				if b < ' ' || b == 0x7f {
-					want++
-				}
-			}
-			if got := countControls(text); got != want {
-				t.Fatalf("%q has %d controls, want %d", text, got, want)
+		for at := range 19 {
+			text := []byte("Name: a long value.\r\n")
+			text[at] = byte(c)
+			if line, _, ok := cutLine(text); ok != (c >= ' ' && c != 0x7f) || ok && len(line) != 19 {
+				t.Fatalf("%q gave the line %q, %v", text, line, ok)
 			}
 		}
 	}

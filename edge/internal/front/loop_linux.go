@@ -1,7 +1,9 @@
 package front
 
 import (
+	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"net"
@@ -20,8 +22,8 @@ import (
 )
 
 const (
-	// tick is the longest that a loop sleeps, and so how late it can notice a stop.
-	tick = 100 * time.Millisecond
+	// sweepInterval is how late a loop can notice that a connection's time is up.
+	sweepInterval = time.Second
 	// acceptsAtOnce keeps new connections from starving the open ones.
 	acceptsAtOnce = 16
 )
@@ -37,6 +39,7 @@ type loop struct {
 	away  sync.WaitGroup          // the goroutines
 
 	epoll    int
+	alarm    int // an eventfd that ends the sleep when ctx does
 	listener int // -1 once it is closed
 
 	// These are reused from round to round.
@@ -87,23 +90,40 @@ func (l *loop) prepare(tcp *net.TCPListener) (err error) {
 	if l.listener, err = tuned(tcp); err != nil {
 		return err
 	}
-	if l.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
-		return errors.Join(err, unix.Close(l.listener))
+	var errs [3]error
+	l.epoll, errs[0] = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	l.alarm, errs[1] = unix.Eventfd(0, unix.EFD_CLOEXEC)
+	errs[2] = l.watch(l.alarm, unix.EPOLLONESHOT)
+	if err = cmp.Or(errs[:]...); err != nil {
+		l.end()
 	}
-	return nil
+	return err
 }
 
 func (l *loop) run() error {
 	defer l.away.Wait()
 	defer l.end()
+	rung := make(chan struct{})
+	disarm := context.AfterFunc(l.ctx, func() {
+		defer close(rung)
+		_, _ = unix.Write(l.alarm, binary.NativeEndian.AppendUint64(nil, 1))
+	})
+	defer func() {
+		if !disarm() {
+			<-rung
+		}
+	}()
 	events := make([]unix.EpollEvent, 128)
-	for now, swept := time.Now(), (time.Time{}); ; {
-		if stopping := l.ctx.Err() != nil; now.Sub(swept) >= time.Second || stopping && (l.listener >= 0 || now.Sub(swept) >= tick) {
-			if swept = now; l.sweep(now, stopping) == 0 && stopping {
+	for now, due := time.Now(), (time.Time{}); ; {
+		if stopping := l.ctx.Err() != nil; !now.Before(due) || stopping && l.listener >= 0 {
+			if due = now.Add(sweepInterval); stopping {
+				due = now.Add(drainGrace / 4)
+			}
+			if l.sweep(now, stopping) == 0 && stopping {
 				return nil
 			}
 		}
-		n, err := unix.EpollWait(l.epoll, events, int(tick.Milliseconds()))
+		n, err := unix.EpollWait(l.epoll, events, int(due.Sub(now).Milliseconds())+1)
 		if err != nil && !errors.Is(err, unix.EINTR) {
 			return fmt.Errorf("wait for visitors: %w", err)
 		}
@@ -122,8 +142,8 @@ func (l *loop) handle(events []unix.EpollEvent, now time.Time) {
 		// A descriptor that is closed here has no event further on.
 		if int(event.Fd) == l.listener {
 			l.acceptSome(now)
-		} else {
-			l.read(l.sockets[event.Fd])
+		} else if s, found := l.sockets[event.Fd]; found {
+			l.read(s)
 		}
 	}
 	draining := l.ctx.Err() != nil
@@ -178,7 +198,7 @@ func (l *loop) end() {
 	if l.sockets = nil; l.listener >= 0 {
 		_ = unix.Close(l.listener)
 	}
-	_ = unix.Close(l.epoll)
+	_, _ = unix.Close(l.epoll), unix.Close(l.alarm)
 }
 
 // requeue watches the listener from the back of its queue. The kernel wakes the first loop

@@ -27,14 +27,14 @@ func (r *request) parse(in []byte) (ok bool) {
 	if !ok || !r.parseLine(line) {
 		return false
 	}
-	for lines := 2; ; lines++ {
+	for {
 		colon := nameLength(rest)
 		if line, rest, ok = cutLine(rest); !ok {
 			return false
 		}
 		if len(line) == 0 {
 			r.size = len(in) - len(rest)
-			return r.host != nil && countControls(in[:r.size]) == len("\r\n")*lines
+			return r.host != nil
 		}
 		if colon == 0 || colon == len(line) || line[colon] != ':' || !r.parseField(line[:colon], line[colon+1:]) {
 			return false
@@ -42,33 +42,33 @@ func (r *request) parse(in []byte) (ok bool) {
 	}
 }
 
+// cutLine takes a line that has no control character, and ends in CRLF. A browser's head is
+// long, so it looks at eight bytes at a time: adding to the low seven bits of each carries into
+// the eighth, and no further.
 func cutLine(in []byte) (line, rest []byte, ok bool) {
-	end := bytes.IndexByte(in, '\n')
-	if end < 1 || in[end-1] != '\r' {
-		return nil, nil, false
-	}
-	return in[:end-1], in[end+1:], true
-}
-
-// countControls counts the bytes below a space, and DEL. A browser's head is long, so it takes
-// eight at a time: adding to the low seven bits of each carries into the eighth, and no further.
-func countControls(text []byte) (n int) {
-	for ; len(text) >= 8; text = text[8:] {
-		word := binary.LittleEndian.Uint64(text)
+	end := 0
+	for ; len(in)-end >= 8; end += 8 {
+		word := binary.LittleEndian.Uint64(in[end:])
 		low := word & (0x7f * ones)
-		n += bits.OnesCount64((^(low + (0x80-' ')*ones) | (low + ones)) &^ word & (0x80 * ones))
-	}
-	for _, c := range text {
-		if c < ' ' || c == 0x7f {
-			n++
+		if controls := (^(low + (0x80-' ')*ones) | (low + ones)) &^ word & (0x80 * ones); controls != 0 {
+			end += bits.TrailingZeros64(controls) / 8
+			break
 		}
 	}
-	return n
+	for end < len(in) && in[end] >= ' ' && in[end] != 0x7f {
+		end++
+	}
+	if len(in)-end < 2 || in[end] != '\r' || in[end+1] != '\n' {
+		return nil, nil, false
+	}
+	return in[:end], in[end+2:], true
 }
 
 // nameLength counts the letters, digits and "-" that text begins with, in the same way.
 func nameLength(text []byte) (n int) {
-	within := func(low uint64, first, last byte) uint64 { return (low + uint64(0x80-first)*ones) &^ (low + uint64(0x7f-last)*ones) }
+	within := func(low uint64, first, last byte) uint64 {
+		return (low + uint64(0x80-first)*ones) &^ (low + uint64(0x7f-last)*ones)
+	}
 	for ; len(text)-n >= 8; n += 8 {
 		word := binary.LittleEndian.Uint64(text[n:])
 		low := word & (0x7f * ones)

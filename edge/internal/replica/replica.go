@@ -18,6 +18,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"atajo/edge/internal/background"
 	"atajo/edge/internal/view"
 	"atajo/internal/quiet"
 	"atajo/internal/watch"
@@ -179,7 +180,10 @@ func (r *Replica) follow(ctx context.Context) error {
 	frames := make(chan snapshot.Frame, framesPerSync)
 	group.Go(func() error { return r.receive(ctx, feed, frames) })
 	group.Go(func() error { return r.consume(ctx, frames) })
-	group.Go(func() error { return r.compact(ctx) })
+	group.Go(func() error {
+		background.Enter()
+		return r.compact(ctx)
+	})
 	return group.Wait()
 }
 
