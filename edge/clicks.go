@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"atajo/edge/internal/background"
 	"atajo/edge/internal/count"
+	"atajo/edge/internal/priority"
 	"atajo/edge/internal/ship"
 	"atajo/edge/internal/spool"
 	"atajo/internal/clickhouse"
@@ -97,7 +97,7 @@ func (e *Edge) runClicks(ctx context.Context) {
 	}
 	sealed := make(chan count.Sealed, unspooled)
 	tasks.Go(func() {
-		background.Enter()
+		priority.Lower()
 		e.counter.Run(ctx, sealed)
 	})
 	for batch := range sealed {

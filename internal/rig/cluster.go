@@ -226,7 +226,7 @@ func (c *Cluster) Logs() string {
 	return logs.String()
 }
 
-// Close kills every node and releases the ports.
+// Close kills every node and releases the ports. It may be called again.
 func (c *Cluster) Close() (err error) {
 	for _, n := range c.Nodes() {
 		if n.Process != nil {
@@ -236,5 +236,6 @@ func (c *Cluster) Close() (err error) {
 	for _, port := range c.ports {
 		err = errors.Join(err, port.Release())
 	}
+	c.ports = nil
 	return err
 }

@@ -107,13 +107,14 @@ func (d *Dashboard) refuse(r *request, err error) {
 	header.Del("WWW-Authenticate") // it would ask for Bearer
 	maps.Copy(r.w.Header(), header)
 	r.problem = problem{Status: explained.Status, Text: sentence(err.Error()), cause: err}
-	if cause, ok := errors.AsType[*service.FieldError](err); ok && r.values.Has(cause.Field) {
+	switch cause, inField := errors.AsType[*service.FieldError](err); {
+	case inField && r.values.Has(cause.Field):
 		r.problem.Field, r.problem.Text = cause.Field, sentence(cause.Err.Error())
-	} else if ok {
+	case inField:
 		r.problem.Text = sentence(fieldLabel(cause.Field) + " " + cause.Err.Error())
-	} else if errors.Is(err, raftnode.ErrUnknownOutcome) {
+	case errors.Is(err, raftnode.ErrUnknownOutcome):
 		r.problem.Text += " Check before you try again."
-	} else if explained.Status == http.StatusServiceUnavailable {
+	case explained.Status == http.StatusServiceUnavailable:
 		r.problem.Text = sentence(explained.Detail)
 	}
 }

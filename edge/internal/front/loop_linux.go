@@ -21,12 +21,8 @@ import (
 	"atajo/internal/proxy"
 )
 
-const (
-	// sweepInterval is how late a loop can notice that a connection's time is up.
-	sweepInterval = time.Second
-	// acceptsAtOnce keeps new connections from starving the open ones.
-	acceptsAtOnce = 16
-)
+// sweepInterval is how late a loop can notice that a connection's time is up.
+const sweepInterval = time.Second
 
 // loop runs the fast path for many connections without a goroutine for each, which
 // saves a system call on a request and several on a connection. It never waits for
@@ -141,7 +137,7 @@ func (l *loop) handle(events []unix.EpollEvent, now time.Time) {
 	for _, event := range events {
 		// A descriptor that is closed here has no event further on.
 		if int(event.Fd) == l.listener {
-			l.acceptSome(now)
+			l.acceptOne(now)
 		} else if s, found := l.sockets[event.Fd]; found {
 			l.read(s)
 		}
@@ -217,21 +213,18 @@ func (l *loop) watch(fd int, flags uint32) error {
 
 func (l *loop) unwatch(fd int) { _ = unix.EpollCtl(l.epoll, unix.EPOLL_CTL_DEL, fd, nil) }
 
-func (l *loop) acceptSome(now time.Time) {
-	for range acceptsAtOnce {
-		switch fd, peer, err := acceptOne(l.listener); {
-		case errors.Is(err, syscall.EAGAIN):
-			return
-		case errors.Is(err, syscall.ECONNABORTED):
-		case err != nil: // most likely a want of descriptors; the next sweep tries again
-			l.log.Warn("cannot accept a visitor", "error", err)
-			l.unwatch(l.listener)
-			return
-		case l.admit():
-			l.read(socket{fd: fd, peer: peer, deadline: now.Add(listen.HeadTimeout)})
-		default:
-			closeSocket(fd)
-		}
+// acceptOne takes one connection, and leaves it to epoll to tell of the next: an accept that
+// finds none costs nearly as much as one that does.
+func (l *loop) acceptOne(now time.Time) {
+	switch fd, peer, err := acceptSocket(l.listener); {
+	case errors.Is(err, syscall.EAGAIN), errors.Is(err, syscall.ECONNABORTED):
+	case err != nil: // most likely a want of descriptors; the next sweep tries again
+		l.log.Warn("cannot accept a visitor", "error", err)
+		l.unwatch(l.listener)
+	case l.admit():
+		l.read(socket{fd: fd, peer: peer, deadline: now.Add(listen.HeadTimeout)})
+	default:
+		closeSocket(fd)
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 // No call on these sockets blocks, so most go around the scheduler.
 
 // tuned returns another descriptor of a listener, whose connections are announced only with
-// their first bytes or after a second, and send without delay.
+// their first bytes or after a second, send without delay, and acknowledge a request with its answer.
 func tuned(tcp *net.TCPListener) (fd int, err error) {
 	raw, err := tcp.SyscallConn()
 	if err != nil {
@@ -25,12 +25,13 @@ func tuned(tcp *net.TCPListener) (fd int, err error) {
 	controlErr := raw.Control(func(original uintptr) {
 		_ = unix.SetsockoptInt(int(original), unix.IPPROTO_TCP, unix.TCP_DEFER_ACCEPT, 1) // these only save time
 		_ = unix.SetsockoptInt(int(original), unix.IPPROTO_TCP, unix.TCP_NODELAY, 1)
+		_ = unix.SetsockoptInt(int(original), unix.IPPROTO_TCP, unix.TCP_QUICKACK, 0)
 		fd, err = unix.FcntlInt(original, unix.F_DUPFD_CLOEXEC, 0)
 	})
 	return fd, errors.Join(controlErr, err)
 }
 
-func acceptOne(listener int) (fd int, peer netip.Addr, err error) {
+func acceptSocket(listener int) (fd int, peer netip.Addr, err error) {
 	var address unix.RawSockaddrInet6 // the larger of the two
 	size := uint32(unsafe.Sizeof(address))
 	result, _, errno := unix.RawSyscall6(unix.SYS_ACCEPT4, uintptr(listener), uintptr(unsafe.Pointer(&address)), uintptr(unsafe.Pointer(&size)),
@@ -74,6 +75,8 @@ type resumedConn struct {
 
 // resume takes a socket over from a loop, and closes it if that fails.
 func resume(fd int, unread []byte) (net.Conn, error) {
+	// The rest of a request may be waiting for its first part to be acknowledged.
+	_ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_QUICKACK, 1)
 	file := os.NewFile(uintptr(fd), "visitor")
 	defer file.Close()
 	conn, err := net.FileConn(file)

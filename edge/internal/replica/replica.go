@@ -18,7 +18,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"atajo/edge/internal/background"
+	"atajo/edge/internal/priority"
 	"atajo/edge/internal/view"
 	"atajo/internal/quiet"
 	"atajo/internal/watch"
@@ -181,7 +181,7 @@ func (r *Replica) follow(ctx context.Context) error {
 	group.Go(func() error { return r.receive(ctx, feed, frames) })
 	group.Go(func() error { return r.consume(ctx, frames) })
 	group.Go(func() error {
-		background.Enter()
+		priority.Lower()
 		return r.compact(ctx)
 	})
 	return group.Wait()

@@ -88,3 +88,31 @@ func TestBusyLinksOutlastACrowdOfOthers(t *testing.T) {
 		t.Error("a file that was cut off went unnoticed")
 	}
 }
+
+func TestAViewThatWasGivenUpLeavesNothingInTheCache(t *testing.T) {
+	links := viewtest.New(t)
+	links.Budget = 1
+	links.Put(1, link.Record{URL: []byte("tel:first")})
+	links.Flush()
+	base, err := view.Map(links.Dir, links.Manifest, nil, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, url := range []string{"tel:second", "tel:third"} {
+		links.Put(1, link.Record{URL: []byte(url)})
+		links.Flush()
+		trial, err := view.Map(links.Dir, links.Manifest, base, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		current := links.Acquire()
+		found, _, err := new(view.Lookup).Exact(view.Detached(trial, current.Overlay), link.DefaultDomain, []byte(viewtest.Code(1)))
+		current.Release()
+		if err := errors.Join(err, trial.CloseExcept(base)); err != nil || string(found.URL) != url {
+			t.Errorf("got %q, %v; want %q", found.URL, err, url)
+		}
+	}
+	if err := base.CloseExcept(nil); err != nil {
+		t.Fatal(err)
+	}
+}

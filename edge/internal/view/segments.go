@@ -20,8 +20,9 @@ type Segments struct {
 	names  []*snapshot.Names
 	parts  map[partKey]*part
 
-	cache   *cache // nil while the segments are mapped whole
-	serials uint64 // how many segments have been opened
+	cache *cache // nil while the segments are mapped whole
+	// serials counts the segments that have been opened, also for views that were given up.
+	serials *uint64
 	// Indexes is how much of the budget is not left for the cache.
 	Indexes int
 }
@@ -41,7 +42,7 @@ type part struct {
 }
 
 // Map opens a manifest's segments in dir, within a budget of bytes unless that is 0. It shares
-// those that mapped, which may be nil, has already.
+// those that mapped, which may be nil, has already. Calls that share must not overlap.
 func Map(dir string, m snapshot.Manifest, mapped *Segments, budget int) (_ *Segments, err error) {
 	s := &Segments{origin: m.Origin, links: map[uint64]*part{}, parts: map[partKey]*part{}}
 	mapped = cmp.Or(mapped, &Segments{})
@@ -55,7 +56,7 @@ func Map(dir string, m snapshot.Manifest, mapped *Segments, budget int) (_ *Segm
 		size += segment.Size
 	}
 	held := budget > 0 && size > uint64(budget)
-	s.serials = mapped.serials
+	s.serials = cmp.Or(mapped.serials, new(uint64))
 	for i, segment := range slices.Concat(m.Links, m.Names) {
 		key := partKey{segment.Name, held}
 		p := mapped.parts[key]
@@ -63,8 +64,8 @@ func Map(dir string, m snapshot.Manifest, mapped *Segments, budget int) (_ *Segm
 			if p, err = openPart(dir, m.Origin, segment, i < len(m.Links), held); err != nil {
 				return nil, err
 			}
-			s.serials++
-			p.serial = s.serials
+			*s.serials++
+			p.serial = *s.serials
 		}
 		if s.parts[key], s.Indexes = p, s.Indexes+p.held; p.links != nil {
 			s.links[segment.First] = p

@@ -63,7 +63,7 @@ func (b *bench) steeredCluster() (*rig.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.onClose(func() error { _ = c.Close(); return nil }) // a finished measure has closed it already
+	b.onClose(c.Close)
 	for i, edge := range c.Edges {
 		edge.Command = edge.Command.WithArgs("--public-ip", edgeIP(i), "--location", sites()[i][0], "--health-url", "http://"+edge.Visitor.Addr+"/.health")
 	}

@@ -1,4 +1,4 @@
-package background
+package priority
 
 import (
 	"runtime"
@@ -10,8 +10,9 @@ import (
 // takes to count their clicks.
 const niceness = 7
 
-// lower never unlocks the thread, which cannot get its priority back and so must end too.
-func lower() {
+// Lower has the calling goroutine give way to other threads for the rest of its life. Its
+// thread cannot get its priority back, so it stays locked, and ends with the goroutine.
+func Lower() {
 	runtime.LockOSThread()
 	if inverted, err := unix.Getpriority(unix.PRIO_PROCESS, unix.Gettid()); err == nil {
 		_ = unix.Setpriority(unix.PRIO_PROCESS, unix.Gettid(), 20-inverted+niceness) // it only helps
