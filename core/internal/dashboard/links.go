@@ -30,8 +30,7 @@ type linksPage struct {
 	Domains  []admin.Domain
 	Made     *admin.Link
 	Filtered bool
-	Retired  bool        // the alias that was asked for is a deleted link's
-	Link     *admin.Link // which the form edits: none
+	Retired  bool // the alias that was asked for is a deleted link's
 }
 
 func (d *Dashboard) showLinks(r *request) (err error) {

@@ -3,7 +3,6 @@ package dashboard
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"html/template"
 	"net/url"
 	"reflect"
@@ -13,6 +12,9 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 
 	"atajo/internal/admin"
 )
@@ -73,11 +75,7 @@ func sentence(text string) string {
 
 // number groups the digits of any integer, or of a pointer to one, in threes.
 func number(n any) string {
-	digits := fmt.Sprint(reflect.Indirect(reflect.ValueOf(n)))
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
+	return message.NewPrinter(language.English).Sprint(reflect.Indirect(reflect.ValueOf(n)).Interface())
 }
 
 func count(n any, noun string) string {

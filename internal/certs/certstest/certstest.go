@@ -29,6 +29,13 @@ func New(tb testing.TB, names ...string) Pair {
 
 // Until returns a pair that expires at a given time.
 func Until(tb testing.TB, expiry time.Time, names ...string) Pair {
+	p, err := Make(expiry, names...)
+	must(tb, err)
+	return p
+}
+
+// Make is Until for a program that is no test.
+func Make(expiry time.Time, names ...string) (Pair, error) {
 	template := &x509.Certificate{NotBefore: expiry.Add(-48 * time.Hour), NotAfter: expiry}
 	for _, name := range names {
 		if ip := net.ParseIP(name); ip != nil {
@@ -38,17 +45,17 @@ func Until(tb testing.TB, expiry time.Time, names ...string) Pair {
 		}
 	}
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	must(tb, err)
+	if err != nil {
+		return Pair{}, err
+	}
 	chainDER, err1 := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	keyDER, err2 := x509.MarshalPKCS8PrivateKey(key)
-	must(tb, errors.Join(err1, err2))
 	p := Pair{
 		Chain: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: chainDER}),
 		Key:   pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}),
 	}
 	p.Certificate, err = tls.X509KeyPair(p.Chain, p.Key)
-	must(tb, err)
-	return p
+	return p, errors.Join(err1, err2, err)
 }
 
 // Write puts the pair into two files of a new folder.
