@@ -135,6 +135,12 @@ func TestIntegrationServeGetsItsCertificateOnce(t *testing.T) {
 	if len(domains.Items) != 3 || !domains.Items[0].CertificateExpiresAt.Equal(first.NotAfter) {
 		t.Errorf("the domains are %v, want the first until %v", domains.Items, first.NotAfter)
 	}
+	dashboard, err := s.Admin.SignIn("UTC")
+	must(t, err)
+	fleet, err := dashboard.Get("fleet")
+	if must(t, err); !strings.Contains(string(fleet.Body), home+"</strong><span>"+first.NotAfter.UTC().Format("2 Jan 2006, 15:04")) {
+		t.Errorf("the fleet's page lacks the certificate that ends at %v", first.NotAfter)
+	}
 
 	must(t, s.Admin.Call(http.MethodPost, "/api/v1/domains/"+home+"/renew", nil, nil))
 	must(t, ca.Await(func() error {
