@@ -49,9 +49,14 @@ require (
 )
 
 require (
+	filippo.io/age v1.3.2
+	github.com/quic-go/qpack v0.6.0
+	github.com/quic-go/quic-go v0.66.0
 	github.com/standard-webhooks/standard-webhooks/libraries v1.3.0
 	golang.org/x/image v0.44.0
 )
+
+require filippo.io/hpke v0.4.0 // indirect
 
 require (
 	github.com/DataDog/zstd v1.5.7 // indirect

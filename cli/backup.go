@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 
 	"atajo/core"
 )
@@ -49,14 +50,21 @@ func (r *restoreCommand) restoreBackup(c console) error {
 		return err
 	}
 	defer f.Close()
+	return r.restoreWith(c, r.Source,
+		func() (core.Contents, error) { return core.VerifyBackup(f, os.TempDir()) },
+		func(dir string) (core.Contents, error) { return core.Restore(f, dir) })
+}
+
+// restoreWith checks or restores a backup of either kind, and tells what it has.
+func (r *restoreCommand) restoreWith(c console, source string, check func() (core.Contents, error), restore func(dir string) (core.Contents, error)) (err error) {
 	var contents core.Contents
 	outcome := "%[1]s is intact: %[3]s at change %[4]d.\n"
 	if r.Check {
-		contents, err = core.VerifyBackup(f, os.TempDir())
+		contents, err = check()
 	} else {
 		outcome = "Restored %[3]s, at change %[4]d, from %[1]s into %[2]s.\n" + runnable(afterNewEpoch) + "\n"
 		err = r.withData(func(*closers) (err error) {
-			contents, err = core.Restore(f, coreFolder(r.Data))
+			contents, err = restore(coreFolder(r.Data))
 			return err
 		})
 	}
@@ -64,13 +72,16 @@ func (r *restoreCommand) restoreBackup(c console) error {
 		return fmt.Errorf("%s already holds a core node; move it away, or choose another folder with --data", r.Data)
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", r.Source, err)
+		return fmt.Errorf("%s: %w", source, err)
 	}
 	if _, err := clusterSecret(r.Data); !r.Check && errors.Is(err, errNoSecret) {
 		defer c.note("A backup does not hold the cluster secret. For edges and other core nodes, %s.", secretAdvice(r.Data))
 	}
 	return c.print(r.JSON, contents, func(w io.Writer) {
-		fmt.Fprintf(w, outcome, r.Source, r.Data, count(contents.Links, "link"), contents.Change)
+		if !contents.Time.IsZero() {
+			source += " as of " + contents.Time.Format(time.RFC3339)
+		}
+		fmt.Fprintf(w, outcome, source, r.Data, count(contents.Links, "link"), contents.Change)
 	})
 }
 

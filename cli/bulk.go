@@ -11,13 +11,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"atajo/internal/admin"
 	"atajo/internal/sys/ctxsync"
 )
 
 type bulkCommand struct {
 	Action string   `arg:"" enum:"add-tags,remove-tags,expire,disable,enable,move,delete,restore,replace-host" help:"add-tags, remove-tags, expire, disable, enable, move, delete, restore or replace-host."`
-	Values []string `arg:"" optional:"" help:"The tags; the time of expiry, or none for now; the workspace; or the old and the new host."`
+	Values []string `arg:"" optional:"" help:"The tags; the time of expiry, or none to expire at once; the workspace; or the old and the new host."`
 
 	Link        []string `env:"ATAJO_BULK_LINK" sep:"none" placeholder:"CODE" help:"A code, alias or short URL; repeat for more."`
 	Search      string   `env:"ATAJO_BULK_SEARCH" placeholder:"WORDS" help:"Only links that match, as in \"atajo list\"."`
@@ -40,7 +42,9 @@ func (b *bulkCommand) Run(ctx context.Context, c console) error {
 	asked := admin.Bulk{Action: action, Workspace: b.Workspace, DryRun: !b.Yes}
 	switch n := len(b.Values); {
 	case strings.HasSuffix(action, "Tags") && n > 0:
-		asked.Tags = b.Values
+		for _, value := range b.Values { // as --tag of a link reads them
+			asked.Tags = append(asked.Tags, kong.SplitEscaped(value, ',')...)
+		}
 	case action == "expire" && n == 1:
 		var at moment
 		if err := at.UnmarshalText([]byte(b.Values[0])); err != nil {
@@ -63,7 +67,7 @@ func (b *bulkCommand) Run(ctx context.Context, c console) error {
 	case !filtered && b.Domain == "":
 		return errors.New("say which links: --link, a filter such as --tag or --search, or --all")
 	default:
-		asked.Filter = &admin.LinkFilter{Text: b.Search, Tags: b.Tag, Domain: b.Domain, Owner: b.Owner, CreatedBy: b.CreatedBy, Host: b.Host, State: b.State, From: b.From, To: b.To}
+		asked.Filter = new(b.filter(b.Search, b.Domain))
 	}
 	return b.start(ctx, c, http.MethodPost, "/bulk", asked)
 }
@@ -76,7 +80,11 @@ func (f jobFlags) start(ctx context.Context, c console, method, path string, mes
 	}
 	if !f.Yes || f.Detach {
 		return c.print(f.JSON, started, func(w io.Writer) {
-			row(w, cmp.Or(started.ID, "This is for "+count(started.Matched, "link")+". Nothing was changed; add --yes to go ahead."))
+			counted := "This is for " + count(started.Matched, "link") + ". Nothing was changed; add --yes to go ahead."
+			if started.Matched == 0 {
+				counted = "No link matches."
+			}
+			row(w, cmp.Or(started.ID, counted))
 		})
 	}
 	var job admin.Job

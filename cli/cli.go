@@ -55,7 +55,7 @@ type commands struct {
 	Export exportCommand `cmd:"" group:"Moving" help:"Write out every link."`
 
 	Stats  statsCommand  `cmd:"" group:"Statistics" help:"Show the clicks of a link, or of many."`
-	Top    topCommand    `cmd:"" group:"Statistics" help:"Rank links, domains, tags or owners by clicks."`
+	Top    topCommand    `cmd:"" group:"Statistics" help:"Rank links, domains, tags, owners or workspaces by clicks."`
 	Watch  watchCommand  `cmd:"" group:"Statistics" help:"Show clicks as they arrive."`
 	Shares sharesCommand `cmd:"" group:"Statistics" help:"Share a report with people who cannot sign in."`
 

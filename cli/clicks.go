@@ -94,24 +94,5 @@ type archiveFlags struct {
 
 // archive returns nil without --archive.
 func (f archiveFlags) archive() (*edge.Archive, error) {
-	if !strings.HasPrefix(f.Archive, "s3://") {
-		switch {
-		case f.ArchiveEndpoint+f.ArchiveRegion != "":
-			return nil, errors.New("--archive-endpoint and --archive-region need --archive s3://BUCKET/PREFIX")
-		case f.Archive == "":
-			return nil, nil
-		}
-		return &edge.Archive{Location: f.Archive}, nil
-	}
-	accessKey, err1 := secret("ATAJO_ARCHIVE_ACCESS_KEY")
-	secretKey, err2 := secret("ATAJO_ARCHIVE_SECRET_KEY")
-	switch err := cmp.Or(err1, err2); {
-	case err != nil:
-		return nil, err
-	case f.ArchiveEndpoint == "": // with a default, one forgotten flag would send clicks to a stranger
-		return nil, errors.New("an archive in S3 needs --archive-endpoint, such as https://s3.eu-west-1.amazonaws.com")
-	case accessKey == "" || secretKey == "":
-		return nil, errors.New("an archive in S3 needs ATAJO_ARCHIVE_ACCESS_KEY and ATAJO_ARCHIVE_SECRET_KEY, or their _FILE forms")
-	}
-	return &edge.Archive{Location: f.Archive, Endpoint: f.ArchiveEndpoint, Region: f.ArchiveRegion, AccessKey: accessKey, SecretKey: secretKey}, nil
+	return place("an archive", "archive", edge.Archive{Location: f.Archive, Endpoint: f.ArchiveEndpoint, Region: f.ArchiveRegion})
 }

@@ -161,7 +161,10 @@ var errNoKey = errors.New("set ATAJO_KEY")
 
 // refusal says why the API refused a request with a key, and what to do about it.
 func refusal(response *http.Response, api, key string, local localAccess) error {
-	var problem struct{ Detail string }
+	var problem struct {
+		Detail string
+		Errors []struct{ Message string }
+	}
 	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&problem) != nil || problem.Detail == "" {
 		return fmt.Errorf("%s answers %s; is that the address of --api-listen?", api, response.Status)
 	}
@@ -175,8 +178,23 @@ func refusal(response *http.Response, api, key string, local localAccess) error 
 		return fmt.Errorf("%s: %s; check ATAJO_KEY", api, problem.Detail)
 	case response.StatusCode == http.StatusTooManyRequests && wait > 0:
 		return fmt.Errorf("%s; try again in %s", problem.Detail, time.Duration(wait)*time.Second)
+	case len(problem.Errors) == 1:
+		return fieldError{problem.Detail, problem.Errors[0].Message}
 	}
 	return errors.New(problem.Detail)
+}
+
+// fieldError is the refusal of one field. Its detail begins with the API's name for that.
+type fieldError struct{ detail, cause string }
+
+func (e fieldError) Error() string { return e.detail }
+
+// about names a refused field by the file or URL that it held.
+func about(subject string, err error) error {
+	if refused, ok := errors.AsType[fieldError](err); ok {
+		return fmt.Errorf("%s: %s", subject, refused.cause)
+	}
+	return err
 }
 
 // given returns a field of a patch that is absent if its flag is.

@@ -46,7 +46,7 @@ func (s *statusCommand) Run(ctx context.Context, c console) error {
 }
 
 func printCluster(w io.Writer, cluster admin.Cluster) {
-	fmt.Fprintf(w, "Cluster %s has %d links, at change %d and feature level %d.\n", cluster.ID, cluster.Links, cluster.Change, max(cluster.Level, 1))
+	fmt.Fprintf(w, "Cluster %s has %s, at change %d and feature level %d.\n", cluster.ID, count(cluster.Links, "link"), cluster.Change, max(cluster.Level, 1))
 	if cluster.Leader == "" {
 		fmt.Fprintln(w, "This node knows no leader, so writes fail. Edges go on answering.")
 	}

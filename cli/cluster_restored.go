@@ -165,6 +165,9 @@ func printLosses(w io.Writer, held []admin.Edge) {
 	for _, edge := range held {
 		l := edge.Losses
 		fmt.Fprintf(w, "Edge %s would lose %s, revive %d and revert %d.\n", edge.Name, count(l.Lost, "link"), l.Revived, l.Reverted)
+		if l.Unread > 0 {
+			fmt.Fprintf(w, "It cannot read %s, which may have been edited or taken down after the backup.\n", count(l.Unread, "cold link"))
+		}
 		for _, loss := range l.Links {
 			rows = append(rows, fmt.Sprintf("%s\t%s\t%s", plain(loss.Effect), plain(loss.Domain+"/"+loss.Code), plain(loss.LongURL)))
 		}

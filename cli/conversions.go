@@ -14,14 +14,25 @@ type convertCommand struct {
 	ClickID    string `arg:"" help:"The value of atajo_id that the destination got."`
 	Event      string `arg:"" help:"What happened, such as lead or sale."`
 	ExternalID string `arg:"" help:"Your own ID for it. A repeat counts once."`
-	Amount     string `env:"ATAJO_CONVERT_AMOUNT" placeholder:"DECIMAL" help:"Of a sale, such as 49.90."`
+	Amount     string `env:"ATAJO_CONVERT_AMOUNT" placeholder:"DECIMAL" help:"Of a sale, such as 49.90, and not in cents."`
 	Currency   string `env:"ATAJO_CONVERT_CURRENCY" placeholder:"CODE" help:"Of the amount, such as EUR."`
 	clientFlags
 }
 
 func (v *convertCommand) Run(ctx context.Context, c console) error {
 	asked := admin.NewConversion{ClickID: v.ClickID, Event: v.Event, ExternalID: v.ExternalID, Amount: admin.Amount(v.Amount), Currency: v.Currency}
-	return printReply(ctx, c, v.clientFlags, http.MethodPost, "/conversions", asked, func(w io.Writer, counted admin.Conversion) {
+	response, err := v.send(ctx, http.MethodPost, "/conversions", asked)
+	if err != nil {
+		return err
+	}
+	var counted admin.Conversion
+	if err := readReply(response, &counted); err != nil {
+		return err
+	}
+	if response.StatusCode == http.StatusOK {
+		c.note("This was posted before, and counts once.")
+	}
+	return c.print(v.JSON, counted, func(w io.Writer) {
 		row(w, "EVENT", "EXTERNAL ID", "AMOUNT", "LINK")
 		row(w, counted.Event, counted.ExternalID, strings.TrimSpace(counted.Amount+" "+counted.Currency), counted.ShortURL)
 	})

@@ -53,6 +53,8 @@ type coreFlags struct {
 
 	StatsDays uint16 `placeholder:"N" help:"Delete statistics that are older than this many days, but for each link's total (default: keep them all)."`
 
+	linkStoreFlags
+	backupFlags
 	ruleFlags
 }
 
@@ -106,6 +108,12 @@ func (f coreFlags) open(ctx context.Context, s *server, fallbackURL string, prox
 	}
 	clickHouse, err := house.clickHouse()
 	if cfg.ClickHouse = (*core.ClickHouse)(clickHouse); err != nil {
+		return coreNode{}, err
+	}
+	if cfg.LinkStore, err = f.linkStore(); err != nil {
+		return coreNode{}, err
+	}
+	if cfg.Backup, err = f.backup(s.data); err != nil {
 		return coreNode{}, err
 	}
 	if err := f.applyTo(&cfg); err != nil {
@@ -202,6 +210,9 @@ func printSecrets(w io.Writer, start start) {
 	if start.adminKey != "" {
 		fmt.Fprintf(w, "  Admin key    %s  (shown only this once)\n", start.adminKey)
 	}
+	if start.BackupKey != "" {
+		fmt.Fprintf(w, "  Backup key   %s  (shown only this once; a restore needs it, so keep it on another machine)\n", start.BackupKey)
+	}
 }
 
 type coreCommand struct {
@@ -241,6 +252,7 @@ func (cmd *coreCommand) Run(ctx context.Context, c console, line *kong.Context) 
 				fmt.Fprintf(&banner, "Core node %s is running.\n\n%s  Cluster      %s\n", cmd.ID, node.addresses(), node.cluster)
 				printSecrets(&banner, start)
 				s.announce(c, banner.String())()
+				start.Shown()
 			}
 		})
 	})

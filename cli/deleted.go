@@ -34,9 +34,10 @@ func (d *deleteCommand) Run(ctx context.Context, c console) error {
 }
 
 type restoreCommand struct {
-	Source string `arg:"" name:"link-or-file" help:"A deleted link's code, alias or short URL, or a file from \"atajo backup\"."`
+	Source string `arg:"" optional:"" name:"link-or-file" help:"A deleted link's code, alias or short URL, or a file from \"atajo backup\"."`
 	Domain string `help:"The link's domain (default: that of the base URL)."`
-	Check  bool   `env:"ATAJO_RESTORE_CHECK" help:"Only check the file."`
+	Check  bool   `env:"ATAJO_RESTORE_CHECK" help:"Only check the backup."`
+	restoreFromFlags
 	changeFlags
 }
 
@@ -45,6 +46,9 @@ func (*restoreCommand) Help() string {
 }
 
 func (r *restoreCommand) Run(ctx context.Context, c console) error {
+	if r.From != "" {
+		return r.restoreFrom(ctx, c)
+	}
 	if file, err := os.Stat(r.Source); r.Check || err == nil && !file.IsDir() || errors.Is(err, os.ErrPermission) {
 		return r.restoreBackup(c)
 	}
@@ -65,7 +69,7 @@ type eraseCommand struct {
 
 func (*eraseCommand) Help() string {
 	return "This cannot be undone. The link stops redirecting at once, and its slugs stay taken. Within an hour its " +
-		"destinations, title and statistics are in no file of any core node or connected edge. Backups and exports keep them."
+		"destinations, title and statistics are in no file of any core node or connected edge. Exports and files from \"atajo backup\" keep them, and a continuous backup does until its retention has passed."
 }
 
 func (e *eraseCommand) Run(ctx context.Context, c console) error {

@@ -16,7 +16,7 @@ type doctorCommand struct {
 }
 
 func (*doctorCommand) Help() string {
-	return "It checks the quorum, lag, clocks, disks, releases, tokens, DNS and certificates. With an admin key it makes a link, " +
+	return "It checks the quorum, edges, lag, clocks, disks, releases, tokens, the backup, the link store, DNS and certificates. With an admin key it makes a link, " +
 		"tries it on every edge and deletes it. The exit status is 1 if a check fails, but not for a warning."
 }
 

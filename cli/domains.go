@@ -17,7 +17,7 @@ import (
 type domainsCommand struct {
 	List    listDomainsCommand   `cmd:"" default:"withargs" help:"List the domains."`
 	Add     addDomainCommand     `cmd:"" help:"Register a domain, with slugs of its own."`
-	Edit    editDomainCommand    `cmd:"" help:"Change a domain's root, not-found destination, robots.txt or app links."`
+	Edit    editDomainCommand    `cmd:"" help:"Change a domain's root, not-found destination, robots.txt, app links or whose links it serves."`
 	Rename  renameDomainCommand  `cmd:"" help:"Give the default domain another base URL; its old name goes on working."`
 	Confirm confirmDomainCommand `cmd:"" help:"Let a domain from an import have DNS answers and a certificate."`
 	Remove  removeDomainCommand  `cmd:"" help:"Stop a domain from answering; its links come back if it is added again."`

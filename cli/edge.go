@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net"
 	"net/netip"
+	"os"
 	"path/filepath"
 	"runtime"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"atajo/edge"
+	"atajo/internal/sys/fault"
 	"atajo/internal/sys/listen"
 	"atajo/internal/trust"
 )
@@ -24,7 +27,8 @@ type edgeFlags struct {
 	LinkMiB       uint32 `name:"link-mib" placeholder:"N" help:"MiB of memory for links, beside recent changes; past it, only busy ones stay, and the rest are read from disk (default: no limit)."`
 	Pages         string `placeholder:"DIR" help:"Templates to use instead of the built-in pages."`
 
-	TLSListen string   `placeholder:"ADDR" help:"Address for visitors over HTTPS."`
+	TLSListen string   `placeholder:"ADDR" help:"Address for visitors over HTTPS: TCP, and UDP for HTTP/3."`
+	NoHTTP3   bool     `name:"no-http3" env:"ATAJO_NO_HTTP3" help:"Neither serve nor announce HTTP/3."`
 	TLSCert   []string `placeholder:"FILE" help:"A certificate chain in PEM, to use before any from the core."`
 	TLSKey    []string `placeholder:"FILE" help:"The key of each --tls-cert, in the same order."`
 
@@ -64,7 +68,23 @@ func (f edgeFlags) config(ctx context.Context, s *server, house clickHouseFlag) 
 	if cfg.Listener, err = s.listen(ctx, "listen", cmp.Or(f.Listen, defaultListen)); err == nil && f.TLSListen != "" {
 		cfg.TLSListener, err = s.listen(ctx, "tls-listen", f.TLSListen)
 	}
+	if err == nil && cfg.TLSListener != nil && !f.NoHTTP3 {
+		cfg.QUIC = s.listenQUIC(ctx, cfg.TLSListener.Addr().String())
+	}
 	return cfg, err
+}
+
+// listenQUIC returns nil if the port is taken, as 443 often is by a VPN. TCP serves every visitor then.
+func (s *server) listenQUIC(ctx context.Context, address string) net.PacketConn {
+	conn, err := new(net.ListenConfig).ListenPacket(ctx, "udp", address)
+	if err != nil {
+		s.log.Warn("HTTP/3 is off, since the UDP port of --tls-listen cannot be opened; free it, or give --no-http3", "error", err)
+		return nil
+	}
+	s.add(conn.Close)
+	// quic-go would print, outside our log, that it could not enlarge the socket's buffers. The manual says how to let it.
+	_ = os.Setenv("QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING", "true")
+	return conn
 }
 
 func (s *server) newEdge(cfg edge.Config) (*edge.Edge, error) {
@@ -72,6 +92,9 @@ func (s *server) newEdge(cfg edge.Config) (*edge.Edge, error) {
 	// number is set, Go no longer follows a container's limit as that changes.
 	if runtime.GOOS == "linux" {
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	}
+	if cfg.TLSListener != nil {
+		s.collectLater()
 	}
 	front, err := edge.New(cfg)
 	onChange(s, "redirect-limit", func(perMinute uint32) error { front.SetRedirectLimit(int(perMinute)); return nil })
@@ -86,6 +109,10 @@ type edgeCommand struct {
 	clickHouseFlag
 	Core   []string `placeholder:"ADDR" help:"Cluster addresses of the core nodes."`
 	Folder string   `placeholder:"DIR" help:"Follow a copy of the folder of a core's --publish instead."`
+
+	LinkDiskMiB uint32 `name:"link-disk-mib" placeholder:"N" help:"MiB of disk for links; past it, the oldest are cold, and are read from the link store or the core when they are visited (default: no limit)."`
+	ColdReads   uint32 `default:"1000" placeholder:"N" help:"The most cold links to read in a second; past it they answer 503 (default: ${default})."`
+	linkStoreFlags
 }
 
 func (*edgeCommand) Help() string {
@@ -95,6 +122,13 @@ func (*edgeCommand) Help() string {
 func (cmd *edgeCommand) Run(ctx context.Context, c console, line *kong.Context) error {
 	if (len(cmd.Core) == 0) == (cmd.Folder == "") {
 		return errors.New("give either --core, with the cluster addresses of the core nodes, or --folder")
+	}
+	if cmd.ColdReads == 0 {
+		return errors.New("--cold-reads must be 1 or more")
+	}
+	linkStore, err := cmd.linkStore()
+	if err != nil {
+		return err
 	}
 	token, err := tokenFor(trust.Edge, cmd.Core)
 	if err != nil {
@@ -106,6 +140,7 @@ func (cmd *edgeCommand) Run(ctx context.Context, c console, line *kong.Context) 
 			return err
 		}
 		cfg.Core, cfg.Token, cfg.Folder = cmd.Core, token, cmd.Folder
+		cfg.LinkDisk, cfg.ColdReads, cfg.LinkStore = int64(cmd.LinkDiskMiB)*fault.Shrink[int64](1<<20, 512), int(cmd.ColdReads), linkStore
 		cfg.TrustedProxies, cfg.GeoIP = cmd.TrustedProxy, cmd.GeoIP
 		cfg.OnReady = s.announce(c, "The edge is answering visitors at "+listen.URL(cfg.Listener))
 		front, err := s.newEdge(cfg)

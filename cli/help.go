@@ -19,7 +19,7 @@ func commonFlags(command string) []string {
 // flagGroups returns the headings for a server's other flags, in order.
 func flagGroups() []struct{ title, flags string } {
 	return []struct{ title, flags string }{
-		{"Visitors", "pages redirect-limit link-mib geoip"},
+		{"Visitors", "pages redirect-limit link-mib geoip no-http3"},
 		{"Admin API", "dashboard-listen api-tls-cert api-tls-key anonymous trusted-proxy"},
 		{"Signing in", "sign-in oidc-issuer oidc-client-id"},
 		{"Certificates from ACME", "acme-challenge acme-ca acme-root acme-port"},
@@ -28,6 +28,8 @@ func flagGroups() []struct{ title, flags string } {
 		{"Statistics", "no-clicks stats-days spool-mib clickhouse"},
 		{"Clicks to Kafka", "kafka kafka-topic kafka-tls kafka-root kafka-sasl kafka-user kafka-compression"},
 		{"Clicks to Parquet files", "archive archive-endpoint archive-region"},
+		{"Continuous backup", "backup-to backup-retention backup-endpoint backup-region"},
+		{"More links than an edge holds", "link-disk-mib cold-reads link-store link-store-endpoint link-store-region"},
 		{"Logs and metrics", "log-level log-format metrics-listen"},
 		{"Cluster", "id cluster-listen advertise join bootstrap-expect publish folder"},
 		{"This edge in geographic DNS", "public-ip location region weight health-url drain-time"},

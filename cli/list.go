@@ -16,12 +16,22 @@ type filterFlags struct {
 	CreatedBy string   `env:"CREATED_BY" placeholder:"NAME" help:"Only links that this person or key made."`
 	Host      string   `env:"HOST" help:"Only links with any destination on this host or under it."`
 	State     string   `env:"STATE" help:"Only links that are active, scheduled, expired, usedUp, disabled, held, takenDown, blocked or deleted."`
-	From      string   `env:"FROM" placeholder:"DATE" help:"Only links made on this date in UTC or later, or from this RFC 3339 time."`
-	To        string   `env:"TO" placeholder:"DATE" help:"Only links made on this date in UTC or earlier, or before this RFC 3339 time."`
+	Dead      bool     `env:"DEAD" help:"Only links whose destination was found dead."`
+	From      string   `env:"FROM" placeholder:"DATE" help:"Only links made on this date or later, or from this time, in this machine's zone."`
+	To        string   `env:"TO" placeholder:"DATE" help:"Only links made on this date or earlier, or before this time."`
 }
 
 func (f filterFlags) given() bool {
-	return len(f.Tag) > 0 || f.Owner+f.CreatedBy+f.Host+f.State+f.From+f.To != ""
+	return len(f.Tag) > 0 || f.Dead || f.Owner+f.CreatedBy+f.Host+f.State+f.From+f.To != ""
+}
+
+// filter reads dates in the zone in which the list shows them.
+func (f filterFlags) filter(text, domain string) admin.LinkFilter {
+	filter := admin.LinkFilter{Text: text, Tags: f.Tag, Domain: domain, Owner: f.Owner, CreatedBy: f.CreatedBy, Host: f.Host, State: f.State, Dead: f.Dead}
+	if f.From+f.To != "" {
+		filter.From, filter.To, filter.TimeZone = endOf(f.From, ""), endOf(f.To, ""), localZone()
+	}
+	return filter
 }
 
 type listCommand struct {
@@ -30,16 +40,16 @@ type listCommand struct {
 	filterFlags `envprefix:"ATAJO_LIST_"`
 	Domain      string `help:"Only links on this domain."`
 	Sort        string `env:"ATAJO_LIST_SORT" placeholder:"created|clicks" help:"Put the newest first, or the most clicked (default: created)."`
-	Dead        bool   `env:"ATAJO_LIST_DEAD" help:"Only links whose destination was found dead."`
 	CSV         bool   `env:"ATAJO_LIST_CSV" conflicts:"json" help:"Print all that match as CSV, newest first."`
 	workspaceFlag
 	pageFlags
 }
 
 func (l *listCommand) Run(ctx context.Context, c console) error {
-	query := l.in(url.Values{"q": {strings.Join(l.Words, " ")}, "tag": l.Tag, "domain": {l.Domain}, "owner": {l.Owner}, "host": {l.Host}, "state": {l.State}})
-	query = withGiven(query, url.Values{"createdBy": {l.CreatedBy}, "from": {l.From}, "to": {l.To}})
-	if l.Dead {
+	f := l.filter(strings.Join(l.Words, " "), l.Domain)
+	query := l.in(url.Values{"q": {f.Text}, "tag": f.Tags, "domain": {f.Domain}, "owner": {f.Owner}, "host": {f.Host}, "state": {f.State}})
+	query = withGiven(query, url.Values{"createdBy": {f.CreatedBy}, "from": {f.From}, "to": {f.To}, "timeZone": {f.TimeZone}})
+	if f.Dead {
 		query.Set("dead", "true")
 	}
 	if l.CSV {
@@ -53,7 +63,7 @@ func (l *listCommand) Run(ctx context.Context, c console) error {
 		print: printLinks,
 		none:  "No link matches.",
 	}
-	if len(l.Words) == 0 && !l.given() && !l.Dead && l.Domain+l.Cursor == "" {
+	if len(l.Words) == 0 && !l.given() && l.Domain+l.Cursor == "" {
 		links.none = "There are no links yet. Make one with: atajo shorten URL"
 	}
 	page, err := links.fetch(ctx, l.pageFlags)

@@ -35,7 +35,7 @@ func (p *previewCommand) Run(ctx context.Context, c console) error {
 		preview = link.Preview{}
 	}
 	if p.Fill && err == nil {
-		err = p.call(ctx, http.MethodPost, within.at("/previews"), admin.PreviewSource{URL: l.LongURL}, &preview)
+		err = about(l.LongURL, p.call(ctx, http.MethodPost, within.at("/previews"), admin.PreviewSource{URL: l.LongURL}, &preview))
 	}
 	preview = link.Preview{Title: *cmp.Or(p.Title, &preview.Title), Description: *cmp.Or(p.Description, &preview.Description), Image: *cmp.Or(p.Image, &preview.Image)}
 	if p.Image != nil && err == nil {
@@ -63,7 +63,7 @@ func (f clientFlags) image(ctx context.Context, within workspaceFlag, flag strin
 	}
 	response, err := f.sendBody(ctx, http.MethodPost, within.at("/images"), bytes.NewReader(original))
 	if err != nil {
-		return "", err
+		return "", about(flag, err)
 	}
 	var image admin.Image
 	err = readReply(response, &image)

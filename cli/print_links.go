@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -19,8 +20,21 @@ func printLinks(w io.Writer, links []admin.Link) {
 	}
 	add("WORKSPACE", "SHORT URL", "CREATED", "STATE", "OWNER", "CLICKS", "DESTINATION")
 	for _, l := range links {
-		add(l.Workspace, l.ShortURL, minute(l.CreatedAt), stateName(l.State), l.Owner, clicksOf(l), clip(l.LongURL))
+		state := stateName(l.State)
+		if l.Dead != nil {
+			state += ", dead"
+		}
+		add(l.Workspace, l.ShortURL, minute(l.CreatedAt), state, l.Owner, clicksOf(l), clip(leadsTo(l)))
 	}
+}
+
+// leadsTo returns where a link sends the visitors whom no rule takes.
+func leadsTo(l admin.Link) string {
+	var variants []string
+	for _, variant := range l.Split {
+		variants = append(variants, variant.URL)
+	}
+	return cmp.Or(strings.Join(variants, " or "), l.LongURL)
 }
 
 func printLink(w io.Writer, l admin.Link) {

@@ -28,7 +28,11 @@ func printStats(w io.Writer, s admin.Stats) {
 	if s.Filtered == nil {
 		fmt.Fprintf(w, "%s from %s, besides %s by bots\n", count(s.Clicks, "click"), count(s.UniqueVisitors, "unique visitor"), count(s.Bots, "visit"))
 	} else {
-		fmt.Fprintf(w, "%s within the filter, which cannot give %s\n", count(s.Clicks, "click"), strings.Join(s.Filtered.Omitted, ", "))
+		clicks := count(s.Clicks, "click")
+		if s.Has("uniqueVisitors") {
+			clicks += " from " + count(s.UniqueVisitors, "unique visitor")
+		}
+		fmt.Fprintf(w, "%s within the filter\nThis report has no %s.\n", clicks, strings.Replace(strings.Join(s.Filtered.Omitted, ", "), "uniqueVisitors", "unique visitors", 1))
 		if s.Filtered.UntestedClicks > 0 {
 			fmt.Fprintf(w, "Left out, being stored without what a filter needs: %s.\n", count(s.Filtered.UntestedClicks, "click"))
 		}
@@ -37,7 +41,7 @@ func printStats(w io.Writer, s admin.Stats) {
 		fmt.Fprintf(w, "From a QR code: %s.\n", count(s.Scans, "click"))
 	}
 	if p := s.Previous; p != nil {
-		fmt.Fprintf(w, "The period before, from %s, had %s; since then, %s.\n", p.From.Format(time.DateOnly), count(p.Clicks, "click"), admin.Trend(s.Clicks, p.Clicks))
+		fmt.Fprintf(w, "Compared with %s in the period before, from %s: %s.\n", count(p.Clicks, "click"), p.From.Format(time.DateOnly), admin.Trend(s.Clicks, p.Clicks))
 	}
 	if s.UndatedClicks > 0 {
 		fmt.Fprintf(w, "With no date or detail, being imported or too old: %s.\n", count(s.UndatedClicks, "click"))
@@ -126,7 +130,7 @@ func printTop(w io.Writer, by string, ranks []admin.Rank) {
 	for _, rank := range ranks {
 		cells := []string{rank.Name, grouped(rank.Clicks), grouped(rank.Bots)}
 		if rank.Link != nil {
-			cells = append(cells, clip(rank.Link.LongURL))
+			cells = append(cells, clip(leadsTo(*rank.Link)))
 		}
 		row(w, cells...)
 	}

@@ -32,6 +32,16 @@ func TestFlagReferenceIsCurrent(t *testing.T) {
 	}
 }
 
+func TestAServersFlagIsItsOwnKeyInTheFile(t *testing.T) {
+	for _, command := range newTestParser(t).Model.Leaves(false) {
+		for _, f := range command.Flags {
+			if key := configKey(f); command.ClosestGroup().Key == "Servers" && key != f.Name && !strings.HasSuffix(key, "-"+f.Name) {
+				t.Errorf("the key of %s --%s is %s", command.Name, f.Name, key)
+			}
+		}
+	}
+}
+
 const referenceHead = `# Commands and flags
 
 <!-- Made by: go test ./cli -update -->

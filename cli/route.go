@@ -52,6 +52,8 @@ func answer(route admin.Route) string {
 		return fmt.Sprintf("%d %s", route.Status, http.StatusText(route.Status))
 	case route.State == admin.StateHeld:
 		return "the warning page"
+	case route.HasPassword:
+		return "the password form"
 	}
-	return "the password form"
+	return "the page of a one-time link, with its button"
 }

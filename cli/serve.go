@@ -73,6 +73,7 @@ func (cmd *serveCommand) Run(ctx context.Context, c console, line *kong.Context)
 			if start, ok := receive(node.started, stopped); ok {
 				receive(ready, stopped) // ready or not, the key must be shown
 				s.announce(c, cmd.banner(node, front, responder, start))()
+				start.Shown()
 			}
 		})
 	})

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -88,6 +89,16 @@ func collectSooner() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50)
 	}
+}
+
+// collectLater lets 32 MiB more garbage gather between collections. A handshake leaves 50 KiB or more, and
+// an edge's heap is so small that it would be collected every few hundred. The ballast is never touched, so it takes no memory itself.
+func (s *server) collectLater() {
+	ballast := make([]byte, 64<<20)
+	s.add(func() error {
+		runtime.KeepAlive(ballast)
+		return nil
+	})
 }
 
 func (s *server) addDiskMetrics() {

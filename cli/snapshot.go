@@ -62,6 +62,7 @@ type snapshotReport struct {
 	Change         uint64            `json:"change"`
 	Links          uint64            `json:"links"`
 	MappedBytes    uint64            `json:"mappedBytes"`
+	ColdBytes      uint64            `json:"coldBytes,omitempty"`
 	JournalChanges int               `json:"journalChanges"`
 	JournalBytes   int64             `json:"journalBytes"`
 	Manifest       snapshot.Manifest `json:"manifest"`
@@ -69,8 +70,15 @@ type snapshotReport struct {
 
 func newSnapshotReport(dir string, m snapshot.Manifest) (r snapshotReport, err error) {
 	r = snapshotReport{Folder: dir, Manifest: m}
-	for _, s := range slices.Concat(m.Links, m.Names) {
+	for _, s := range m.Names {
 		r.MappedBytes += s.Size
+	}
+	for _, s := range m.Links {
+		if m.Cold(s) {
+			r.ColdBytes += s.Size
+		} else {
+			r.MappedBytes += s.Size
+		}
 	}
 	r.JournalBytes, err = snapshot.ReadJournal(dir, m, func(f snapshot.Frame) error {
 		r.Change, r.Links, r.JournalChanges = f.Position.Change, f.Position.Links, r.JournalChanges+len(f.Changes)
@@ -94,10 +102,13 @@ func (i *inspectCommand) Run(c console) error {
 	return c.print(i.JSON, reports, func(w io.Writer) {
 		for _, r := range reports {
 			m := r.Manifest
-			fmt.Fprintf(w, "%s\ncluster %s, epoch %d, change %d, %d links, %d bytes mapped\n\n",
-				r.Folder, m.Origin.Cluster, m.Origin.Epoch, r.Change, r.Links, r.MappedBytes)
+			fmt.Fprintf(w, "%s\ncluster %s, epoch %d, change %d, %s, %d bytes mapped\n\n",
+				r.Folder, m.Origin.Cluster, m.Origin.Epoch, r.Change, count(r.Links, "link"), r.MappedBytes)
 			fmt.Fprintln(w, "FILE\tTHROUGH\tENTRIES\tBYTES\tPER ENTRY")
 			for _, s := range slices.Concat(m.Links, m.Names) {
+				if m.LinkSegment(s.First) == s && m.Cold(s) {
+					s.Name += " (cold)"
+				}
 				fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%.1f\n", s.Name, s.Through, s.Count, s.Size, float64(s.Size)/float64(max(s.Count, 1)))
 			}
 			fmt.Fprintf(w, "%s\t%d\t%d\t%d\t\n\n", m.Journal, r.Change, r.JournalChanges, r.JournalBytes)
@@ -115,7 +126,11 @@ func (v *verifyCommand) Run(c console) error {
 			err = errors.Join(err, m.Check(dir, s.Name))
 		}
 		for _, s := range m.Links {
-			err = errors.Join(err, verifyLinks(dir, m.Origin, s))
+			if m.Cold(s) {
+				err = errors.Join(err, m.Check(dir, s.OutlineName()))
+			} else {
+				err = errors.Join(err, verifyLinks(dir, m.Origin, s))
+			}
 		}
 		if err == nil {
 			intact = append(intact, r)
@@ -127,7 +142,7 @@ func (v *verifyCommand) Run(c console) error {
 	}
 	return c.print(v.JSON, intact, func(w io.Writer) {
 		for _, r := range intact {
-			fmt.Fprintf(w, "%s is intact: %d links at change %d\n", r.Folder, r.Links, r.Change)
+			fmt.Fprintf(w, "%s is intact: %s at change %d\n", r.Folder, count(r.Links, "link"), r.Change)
 		}
 		if len(intact) > 1 && intact[0].Change != intact[1].Change {
 			fmt.Fprintln(w, "The numbers differ because the core publishes in steps; its later changes are in its store.")

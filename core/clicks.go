@@ -11,8 +11,8 @@ import (
 	"atajo/internal/clickhouse"
 )
 
-// openClicks opens the node's own store of statistics. With ClickHouse, that keeps
-// only each link's total, so that a list of links need not read all their clicks.
+// openClicks opens the node's own store of statistics. With ClickHouse, that keeps the history
+// that it has, and from then on only each link's total, so that a list of links need not read all their clicks.
 func (c *Core) openClicks() (err error) {
 	if house := c.cfg.ClickHouse; house != nil {
 		if c.clickHouse, err = clickhouse.Open(house.URL, house.Password); err != nil {

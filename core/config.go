@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"atajo/core/internal/publish"
+	"atajo/internal/sys/objects"
 )
 
 // Config says how to run a core node.
@@ -48,6 +49,12 @@ type Config struct {
 
 	// Publish, if set, is a folder to keep a copy of the snapshot and the feed in.
 	Publish string
+
+	// LinkStore, if set, gets a copy of the snapshot while this node leads, for edges to load and to read cold links from.
+	LinkStore *objects.Config
+
+	// Backup, if set, is kept up to date while this node leads.
+	Backup *Backup
 
 	// AdminKey becomes the first API key if this node gives the cluster its identity.
 	AdminKey string
@@ -127,5 +134,7 @@ type Started struct {
 	AdminKeyWorks bool   // Config.AdminKey is one of the cluster's keys
 	BaseURL       string // of the default domain
 	SetupURL      string // the link that sets up the first admin, if this start has founded the cluster
+	BackupKey     string // the key of the continuous backup, if the cluster has made it and it is yet to be shown
 	Suspended     bool   // keys or tokens from before a restore wait to be confirmed
+	Shown         func() // to be called once BackupKey has been shown
 }

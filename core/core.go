@@ -20,6 +20,7 @@ import (
 
 	"atajo/core/internal/acme"
 	"atajo/core/internal/backup"
+	"atajo/core/internal/continuous"
 	"atajo/core/internal/database"
 	"atajo/core/internal/fetch"
 	"atajo/core/internal/fleet"
@@ -37,12 +38,14 @@ import (
 	"atajo/internal/sys/certs"
 	"atajo/internal/sys/listen"
 	"atajo/internal/sys/metrics"
+	"atajo/internal/sys/objects"
 	"atajo/internal/sys/proxy"
 	"atajo/internal/sys/release"
 	"atajo/internal/sys/reload"
 	"atajo/internal/trust"
 	"atajo/internal/wire"
 	"atajo/raftnode"
+	"atajo/snapshot"
 )
 
 // The folders of a node's data.
@@ -67,7 +70,9 @@ type Core struct {
 	fleet        *fleet.Fleet
 	responders   *fleet.Responders
 	publisher    *publish.Publisher
-	published    *publish.Folder // nil without Config.Publish
+	published    *publish.Folder   // nil without Config.Publish
+	uploader     *publish.Uploader // nil without Config.LinkStore
+	backup       *continuous.Writer
 	destinations destination.Rules
 	ways         signin.Ways
 	checker      *abuse.Checker
@@ -128,6 +133,16 @@ func New(cfg Config) (_ *Core, err error) {
 	if c.apiCerts, err = certs.LoadFiles(given(cfg.APICertFile), given(cfg.APIKeyFile)); err != nil {
 		return nil, err
 	}
+	backupConfig, err := cfg.Backup.config()
+	if err != nil {
+		return nil, err
+	}
+	if cfg.LinkStore != nil {
+		c.uploader = &publish.Uploader{Followed: c.followed, Damaged: c.fleet.Damaged}
+		if c.uploader.Store, err = objects.Open(*cfg.LinkStore); err != nil {
+			return nil, fmt.Errorf("the link store: %w", err)
+		}
+	}
 	member, err := c.connect()
 	if err != nil {
 		return nil, err
@@ -154,8 +169,17 @@ func New(cfg Config) (_ *Core, err error) {
 	}
 	c.db.Node, c.db.Store = c.node, c.store
 	c.publisher = publish.New(filepath.Join(cfg.Dir, snapshotFolder), c.store, cfg.policy, cfg.Logger)
+	if c.uploader != nil {
+		c.uploader.Publisher, c.uploader.Confirm = c.publisher, c.node.CatchUp
+	}
+	c.backup = continuous.New(c.db, c.stats, backupConfig)
 	c.wire(member.Dial)
 	return c, nil
+}
+
+// followed reports whether a live edge is in a history.
+func (c *Core) followed(origin snapshot.Origin) bool {
+	return c.fleet.Any(func(e fleet.Edge) bool { return e.Live() && e.At.Origin == origin })
 }
 
 func openState(dir string, log *slog.Logger) (*state.Store, error) {
@@ -166,6 +190,8 @@ func openState(dir string, log *slog.Logger) (*state.Store, error) {
 	}
 	return store, err
 }
+
+func (c *Core) damage() error { return cmp.Or(c.store.Damage(), c.stats.Damage()) }
 
 func (c *Core) close() error {
 	return errors.Join(c.published.Close(), c.closeClicks(), c.store.Close(), c.lock.Close())

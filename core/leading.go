@@ -69,6 +69,13 @@ func (c *Core) lead(ctx context.Context) {
 		term, end := context.WithCancel(ctx)
 		var work sync.WaitGroup
 		work.Go(func() { jobs.Run(term, c.cfg.Logger, c.services.leaderJobs()...) })
+		work.Go(func() { c.backup.Lead(term) })
+		if c.uploader != nil {
+			work.Go(func() {
+				defer c.uploader.Store.Close()
+				c.uploader.Lead(term)
+			})
+		}
 		if c.issuer != nil {
 			work.Go(func() { c.issuer.Lead(term) })
 		}

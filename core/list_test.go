@@ -38,7 +38,11 @@ func TestTheList(t *testing.T) {
 		t.Fatal(reply.Body)
 	}
 
+	ask(t, c, "POST", "/domains", object{"name": "print.example.net"})
+	ask(t, c, "PATCH", "/urls/b", object{"aliases": []string{"https://print.example.net/poster"}})
+
 	for query, want := range map[string]string{
+		"q=print.example.net": "b", "domain=print.example.net": "",
 		"": "dcba", "sort=clicks": "badc", "sort=clicks&tag=PRINT": "ba", "q=cafe": "a", "createdBy=writer": "d", "from=2020-01-02&to=2020-01-03": "cb",
 		"to=2020-01-01": "a", "to=2020-01-01&timeZone=Pacific/Kiritimati": "", "q=brand.example.org": "dc", "q=brand.example.org+own": "d", "q=https://brand.example.org/": "dc",
 	} {

@@ -46,6 +46,7 @@ func TestAnyHistoryReadsLikeAMap(t *testing.T) {
 			BusyChanges: rapid.SampledFrom([]uint64{2, 1000}).Draw(r, "busy"),
 			Trained:     rapid.SampledFrom([]uint64{1, 1000}).Draw(r, "trained"),
 			MaxBacklog:  rapid.SampledFrom([]uint64{600, 1 << 20}).Draw(r, "backlog"),
+			Full:        rapid.SampledFrom([]uint64{1, 1000}).Draw(r, "full"),
 			KeepChanges: rapid.SampledFrom([]uint64{2, 12}).Draw(r, "keep"),
 		}
 		m := &model{system: newSystem(r, t.TempDir(), policy), links: map[address]entry{}}

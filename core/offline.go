@@ -25,6 +25,8 @@ type Contents struct {
 	Cluster string `json:"cluster"`
 	Change  uint64 `json:"change"`
 	Links   uint64 `json:"links"`
+	// Time is that up to which a continuous backup has every write.
+	Time time.Time `json:"time,omitzero"`
 }
 
 // VerifyBackup checks a backup by unpacking it under a folder, which needs room
@@ -44,6 +46,11 @@ func VerifyBackup(r io.Reader, scratch string) (Contents, error) {
 // Restore makes dir, which must not exist, the data folder of a one-node cluster
 // with the contents of a backup, in a new epoch.
 func Restore(r io.Reader, dir string) (Contents, error) {
+	return restore(dir, func(draft string) error { return unpack(r, draft) })
+}
+
+// restore has fill make the stores in a folder that becomes dir once all is well.
+func restore(dir string, fill func(draft string) error) (Contents, error) {
 	if _, err := os.Stat(dir); err == nil {
 		return Contents{}, fmt.Errorf("%s: %w", dir, os.ErrExist)
 	}
@@ -52,7 +59,7 @@ func Restore(r io.Reader, dir string) (Contents, error) {
 		return Contents{}, err
 	}
 	defer os.RemoveAll(draft)
-	if err := unpack(r, draft); err != nil {
+	if err := fill(draft); err != nil {
 		return Contents{}, err
 	}
 	contents, err := Recover(context.Background(), draft, "")

@@ -142,6 +142,7 @@ var permissions = map[string]string{
 
 	"Cluster.WaitForEdges":  readers,
 	"Cluster.Status":        observers,
+	"Cluster.Backup":        observers,
 	"Cluster.Explain":       observers,
 	"Cluster.Metrics":       observers,
 	"Cluster.BuildSnapshot": operators,
@@ -184,8 +185,8 @@ var withoutPrincipal = strings.Fields(`
 	Access.Authenticate Access.AuthenticateSession Access.AuthenticateSigned Access.SignOut Cluster.ID Cluster.Ready Domains.DefaultName
 	SignIn.Offers SignIn.Origin SignIn.WithPassword SignIn.WithCode SignIn.AskForPasskey SignIn.WithPasskey SignIn.ToProvider SignIn.FromProvider
 	SignIn.Invitation SignIn.JoinWithPassword SignIn.AskInviteeForPasskey SignIn.JoinWithPasskey SignIn.JoinAtProvider
-	Access.Jobs Webhooks.Jobs Previews.Jobs DeadLinks.Jobs Webhooks.AddMetrics Abuse.Jobs Bulk.Jobs Links.Jobs Cluster.Jobs Reports.NodeJobs Links.AddMetrics Cluster.AddMetrics
-	Access.Knows Cluster.Start Domains.ReplaceLoopback Cluster.Digests Cluster.Diverged Reports.Count Reports.Public
+	Access.Jobs Webhooks.Jobs Previews.Jobs DeadLinks.Jobs Webhooks.AddMetrics Abuse.Jobs Bulk.Jobs Links.Jobs Cluster.Jobs Reports.Jobs Reports.NodeJobs Links.AddMetrics Cluster.AddMetrics
+	Access.Knows Cluster.Start Domains.ReplaceLoopback Cluster.Digests Cluster.Vitals Cluster.Diverged Reports.Count Reports.Public
 	Access.NodeJobs Access.AddMetrics Access.NoteRefusal Recovery.AddMetrics Importer.AddMetrics SignIn.AddMetrics Domains.ApartFromDashboard`)
 
 func principalOf(t *testing.T, c *Core, secret string) service.Principal {

@@ -15,6 +15,7 @@ import (
 	"atajo/core/internal/service"
 	"atajo/core/internal/service/recovery"
 	"atajo/core/internal/state"
+	"atajo/core/internal/web/problem"
 	"atajo/internal/link"
 	"atajo/internal/sys/certs"
 	"atajo/internal/sys/listen"
@@ -45,10 +46,13 @@ func (c *Core) Run(ctx context.Context) error {
 		})
 	}
 	purger := &purge.Purger{Name: c.cfg.ID, Node: c.node, Store: c.store, Publisher: c.publisher, Fleet: c.fleet, Log: c.cfg.Logger}
-	c.addMetrics(metrics.Set{Registry: c.cfg.Metrics, Role: "core"}, purger)
+	set := metrics.Set{Registry: c.cfg.Metrics, Role: "core"}
+	c.addMetrics(set, purger)
+	answers := problem.NewAnswers(set)
 	run(func() error {
 		defer stopRaft()
-		return c.serveAPI(apiStage)
+		defer c.backup.Flush(raftStage)
+		return c.serveAPI(apiStage, answers)
 	})
 	run(func() error {
 		defer stopPeers()
@@ -72,6 +76,7 @@ func (c *Core) Run(ctx context.Context) error {
 		}
 		run(func() error { c.lead(raftStage); return nil })
 		run(func() error { jobs.Run(peerStage, c.cfg.Logger, c.services.nodeJobs()...); return nil }) // by the cluster's time, which is known from here on
+		run(func() error { jobs.Run(raftStage, c.cfg.Logger, c.backup.NodeJobs()...); return nil })
 		run(func() error { purger.Run(raftStage); return nil })
 		if c.published != nil {
 			run(func() error { c.publisher.Mirror(peerStage, c.published); return nil })
@@ -82,9 +87,9 @@ func (c *Core) Run(ctx context.Context) error {
 }
 
 // serveAPI serves the API and the dashboard, at each of their addresses, until ctx ends or one fails.
-func (c *Core) serveAPI(ctx context.Context) error {
+func (c *Core) serveAPI(ctx context.Context, answers *problem.Answers) error {
 	group, ctx := errgroup.WithContext(ctx)
-	handler := c.handler(ctx)
+	handler := answers.Measure(c.handler(ctx))
 	group.Go(func() error { return listen.Serve(ctx, c.proxies.NewServer(handler, c.cfg.Logger), c.apiListener()) })
 	if c.dashboard != nil {
 		group.Go(func() error { return c.dashboard.serve(ctx, handler, c.proxies) })
@@ -117,15 +122,18 @@ func (c *Core) start(ctx context.Context) error {
 		if err == nil {
 			err = c.services.Domains.ReplaceLoopback(ctx, c.home)
 		}
-		if errors.Is(err, raftnode.ErrNoQuorum) || errors.Is(err, raftnode.ErrUnknownOutcome) {
-			time.Sleep(pause)
-			continue
-		}
 		if err == nil {
 			err = c.checkPublished()
 		}
 		for _, domain := range c.store.Head().Domains {
 			err = cmp.Or(err, c.checkApart(domain))
+		}
+		if err == nil {
+			err = c.backup.Start(ctx)
+		}
+		if errors.Is(err, raftnode.ErrNoQuorum) || errors.Is(err, raftnode.ErrUnknownOutcome) {
+			time.Sleep(pause)
+			continue
 		}
 		if err != nil {
 			return err
@@ -137,6 +145,7 @@ func (c *Core) start(ctx context.Context) error {
 			c.cfg.OnStart(Started{
 				AdminKeyWorks: c.services.Access.Knows(c.cfg.AdminKey), BaseURL: c.store.Head().Domains[link.DefaultDomain].BaseURL,
 				Suspended: recovery.CountSuspended(c.store.Head(), c.fleet) > 0, SetupURL: c.setupURL(setupSecret),
+				BackupKey: c.backup.UnshownKey(), Shown: c.backup.KeyShown,
 			})
 		}
 		break

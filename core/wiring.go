@@ -36,7 +36,6 @@ import (
 	"atajo/core/internal/web/compat"
 	"atajo/core/internal/web/dashboard"
 	"atajo/core/internal/web/problem"
-	"atajo/internal/clicks"
 	"atajo/internal/sys/listen"
 	"atajo/internal/sys/reload"
 	"atajo/raftnode"
@@ -66,10 +65,6 @@ func (c *Core) wire(dial raftnode.Dial) {
 	cfg, db, s := c.cfg, c.db, &c.services
 	validator := &links.Validator{DB: db, Destinations: c.destinations, Reserved: cfg.ReservedSlugs, AllowOffensive: cfg.AllowOffensiveSlugs}
 	ids := &links.IDs{DB: db, Reserved: cfg.ReservedSlugs}
-	var source clicks.Source = c.stats
-	if c.clickHouse != nil {
-		source = c.clickHouse
-	}
 	var certified func() []string
 	if c.issuer != nil {
 		certified = c.issuer.Names
@@ -86,10 +81,11 @@ func (c *Core) wire(dial raftnode.Dial) {
 	s.Webhooks = webhooks.New(db, c.stats, c.fetcher)
 	s.Previews, s.DeadLinks = previews.New(db, c.fetcher, c.destinations), deadlinks.New(db, c.fetcher)
 	validator.CleanImage, validator.CleanLogo = s.Previews.CleanImage, s.Previews.CleanLogo
-	s.Reports = reports.New(db, c.stats, source)
+	s.Reports = reports.New(db, c.stats, c.clickHouse)
 	s.Reports.DashboardURL = c.dashboardURL()
 	s.Cluster = cluster.New(db, cluster.Config{
 		Name: cfg.ID, Alone: cfg.Cluster == nil, Fleet: c.fleet, Responders: c.responders, Publisher: c.publisher, Metrics: cfg.Metrics, Started: c.started,
+		Backup: c.backup.Status, Uploader: c.uploader, Damage: c.damage,
 	})
 	s.Recovery = recovery.New(db, c.stats, c.fleet, c.destinations, c.checker)
 	s.Importer = importer.New(db, validator, ids, c.checker, s.Abuse, s.Domains, c.stats)
@@ -115,7 +111,7 @@ func (s *services) nodeJobs() []jobs.Job {
 
 // leaderJobs returns the background work that only the leader does.
 func (s *services) leaderJobs() []jobs.Job {
-	return slices.Concat(s.Access.Jobs(), s.Links.Jobs(), s.Bulk.Jobs(), s.Abuse.Jobs(), s.Webhooks.Jobs(), s.Previews.Jobs(), s.DeadLinks.Jobs(), s.Cluster.Jobs())
+	return slices.Concat(s.Access.Jobs(), s.Links.Jobs(), s.Bulk.Jobs(), s.Abuse.Jobs(), s.Webhooks.Jobs(), s.Previews.Jobs(), s.DeadLinks.Jobs(), s.Reports.Jobs(), s.Cluster.Jobs())
 }
 
 // handler returns all that the admin listener serves. Live streams end with serving.

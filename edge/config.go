@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+
+	"atajo/internal/sys/objects"
 )
 
 // Config says how to run an edge. Its links come from Core, Folder or DialCore.
@@ -18,6 +20,8 @@ type Config struct {
 	// come from the core and from pairs of PEM files, which are reloaded.
 	TLSListener         net.Listener
 	CertFiles, KeyFiles []string
+	// QUIC, if set, is the same port over UDP, where it answers HTTP/3; Run closes it.
+	QUIC net.PacketConn
 
 	Dashboard Dashboard
 
@@ -33,6 +37,12 @@ type Config struct {
 	// LinkMemory is how many bytes of memory the segments may take; 0 for as many as they need.
 	// Past it the edge keeps their indexes and the busy ones, and reads the rest from Dir.
 	LinkMemory int
+	// LinkDisk is how many bytes of Dir they may take; 0 for as many as they need. Past it the oldest
+	// links are cold: the edge reads one when it is visited, ColdReads times a second at most (1,000 if 0).
+	LinkDisk  int64
+	ColdReads int
+	// LinkStore, if set, is where the core keeps its segments. The edge loads them and reads cold links there, before it asks the core.
+	LinkStore *objects.Config
 
 	Clicks Clicks
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 
+	"atajo/edge/internal/front"
 	"atajo/internal/link"
 )
 
@@ -23,17 +24,7 @@ func (d Dashboard) site() link.Domain {
 	return site
 }
 
-// shareTLS parts the dashboard's connections from the visitors', by the name in the handshake.
-func (e *Edge) shareTLS() {
-	dashboard, host := e.cfg.Dashboard, e.cfg.Dashboard.site().Name
-	if dashboard.Serve == nil || e.keyring == nil {
-		return
-	}
-	e.keyring.Config.GetConfigForClient = func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-		if link.IsHost([]byte(hello.ServerName), host) {
-			return dashboard.Config(hello)
-		}
-		return nil, nil
-	}
-	e.server.Divert(host, dashboard.Serve)
+// diversion parts the dashboard's connections from the visitors', by the name in the handshake.
+func (d Dashboard) diversion() front.Diversion {
+	return front.Diversion{Host: d.site().Name, Config: d.Config, Serve: d.Serve}
 }

@@ -15,16 +15,15 @@ package edge
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"io"
 	"log/slog"
-	"net"
 	"path/filepath"
 	"sync"
 	"time"
 
 	"atajo/edge/internal/clicks/count"
+	"atajo/edge/internal/cold"
 	"atajo/edge/internal/country"
 	"atajo/edge/internal/folder"
 	"atajo/edge/internal/front"
@@ -36,6 +35,7 @@ import (
 	"atajo/edge/internal/visit"
 	"atajo/internal/sys/ctxsync"
 	"atajo/internal/sys/metrics"
+	"atajo/internal/sys/objects"
 	"atajo/internal/sys/proxy"
 	"atajo/internal/sys/release"
 	"atajo/internal/sys/reload"
@@ -60,6 +60,9 @@ type Edge struct {
 	decider *visit.Decider
 	server  *front.Server
 
+	cold      *cold.Reader
+	linkStore objects.Store // nil without Config.LinkStore
+
 	trusted   proxy.Trusted
 	pages     *reload.Value[page.Set]
 	countries *country.Finder
@@ -77,7 +80,7 @@ func New(cfg Config) (*Edge, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.site, err = cfg.Site.listing(cfg.Listener); err != nil {
+	if e.site, err = cfg.Site.listing(cfg.Listener, cfg.QUIC != nil); err != nil {
 		return nil, err
 	}
 	if e.site != nil && e.folder != nil {
@@ -97,14 +100,17 @@ func New(cfg Config) (*Edge, error) {
 			return nil, err
 		}
 	}
+	limits := replica.DefaultLimits()
+	limits.Memory, limits.OwnCore = cfg.LinkMemory, cfg.DialCore != nil
+	if err := e.openCold(&limits); err != nil {
+		return nil, err
+	}
 	if e.lock, err = release.Claim(cfg.Dir); err != nil {
 		return nil, err
 	}
 	if e.peers, err = peers.Open(filepath.Join(cfg.Dir, "peers.json"), cfg.Logger); err != nil {
 		return nil, errors.Join(err, e.lock.Close())
 	}
-	limits := replica.DefaultLimits()
-	limits.Memory, limits.OwnCore = cfg.LinkMemory, cfg.DialCore != nil
 	if e.replica, err = replica.New(filepath.Join(cfg.Dir, "snapshot"), source, limits, cfg.Logger); err != nil {
 		return nil, errors.Join(err, e.lock.Close())
 	}
@@ -113,7 +119,6 @@ func New(cfg Config) (*Edge, error) {
 	}
 	e.decider = e.newDecider()
 	e.server = front.NewServer(e.decider, e.trusted, cfg.Logger)
-	e.shareTLS()
 	if cfg.Metrics != nil {
 		e.addMetrics(metrics.Set{Registry: cfg.Metrics, Role: "edge"})
 	}
@@ -166,10 +171,15 @@ func (e *Edge) Run(ctx context.Context) error {
 	}
 	tasks.Go(func() { e.pages.Watch(following, e.cfg.Logger) })
 
-	listeners := []net.Listener{e.trusted.Listen(e.cfg.Listener)}
+	ports := front.Ports{Plain: e.trusted.Listen(e.cfg.Listener)}
 	if e.keyring != nil {
 		tasks.Go(func() { e.keyring.Run(following, e.cores) })
-		listeners = append(listeners, tls.NewListener(e.trusted.Listen(e.cfg.TLSListener), e.keyring.Config))
+		ports.TLS, ports.QUIC = e.trusted.Listen(e.cfg.TLSListener), e.cfg.QUIC
+		ports.Config, ports.Diversion = e.keyring.Config, e.cfg.Dashboard.diversion()
+		var err error
+		if ports.ResetKey, err = keyring.ResetKey(filepath.Join(e.cfg.Dir, "reset.key")); err != nil {
+			e.cfg.Logger.Warn("cannot keep a key in the data folder; after a crash, browsers will be slow to leave their HTTP/3 connections", "error", err)
+		}
 	}
 
 	serving, stopServing := context.WithCancel(following)
@@ -184,7 +194,7 @@ func (e *Edge) Run(ctx context.Context) error {
 	counting, stopCounting := context.WithCancel(following)
 	var counted sync.WaitGroup
 	counted.Go(func() { e.runClicks(counting) })
-	err := e.server.Serve(serving, listeners...)
+	err := e.server.Serve(serving, ports)
 
 	stopCounting()
 	counted.Wait()
@@ -193,6 +203,9 @@ func (e *Edge) Run(ctx context.Context) error {
 	for _, client := range e.clients {
 		client.Close()
 	}
+	if e.linkStore != nil {
+		e.linkStore.Close()
+	}
 	return errors.Join(err, e.replica.Close(), e.lock.Close())
 }
 
@@ -200,7 +213,7 @@ func (e *Edge) newDecider() *visit.Decider {
 	ctx := context.Background() // a visit outlasts the stop, and each call has a time limit
 	cfg := visit.Config{
 		Limit: e.cfg.RedirectLimit, Pages: e.pages.Get, Country: e.countries.Of, CountriesLoaded: e.countries.Loaded,
-		FromFolder: e.folder != nil, Dashboard: e.cfg.Dashboard.site(), Logger: e.cfg.Logger,
+		FromFolder: e.folder != nil, Dashboard: e.cfg.Dashboard.site(), ReadCold: e.cold.Read, Logger: e.cfg.Logger,
 	}
 	if e.counter != nil {
 		cfg.Count = e.counter.Add

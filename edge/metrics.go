@@ -9,8 +9,10 @@ import (
 
 func (e *Edge) addMetrics(m metrics.Set) {
 	e.decider.AddMetrics(m)
-	m.Counter("refused_connections_total", "Connections closed at once, because too many were open.", metrics.Value(e.server.Refused))
+	e.addColdMetrics(m)
+	m.Counter("refused_connections_total", "Connections closed at once, because too many were open or waiting for a handshake.", metrics.Value(e.server.Refused))
 	m.Counter("slow_path_requests_total", "Requests that the fast path left to net/http.", metrics.Value(e.server.Slow))
+	m.Counter("early_answers_total", "Requests over HTTP/3 that were answered before the end of their handshake (0-RTT).", metrics.Value(e.server.Early))
 	m.Gauge("connections", "Open connections of visitors.", metrics.Value(e.server.Open))
 
 	m.Gauge("links", "Links that the edge answers.", metrics.Value(func() uint64 { return e.replica.Progress().At.Links }))

@@ -36,7 +36,7 @@ func (e *Edge) purgeSpools(ctx context.Context) error {
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
-	known := generations{acquire: e.replica.Acquire, byLink: map[uint64]uint32{}}
+	known := generations{acquire: e.replica.Acquire, readCold: e.cold.Read, byLink: map[uint64]uint32{}}
 	for _, place := range places {
 		var s *spool.Spool
 		var failure error
@@ -55,10 +55,11 @@ func (e *Edge) purgeSpools(ctx context.Context) error {
 
 // generations tells erased subjects by their links, which have begun a later generation.
 type generations struct {
-	acquire func() *view.View
-	lookup  view.Lookup
-	byLink  map[uint64]uint32
-	err     error // of the first lookup that failed
+	acquire  func() *view.View
+	readCold view.ColdReader
+	lookup   view.Lookup
+	byLink   map[uint64]uint32
+	err      error // of the first lookup that failed
 }
 
 func (e *generations) erased(subject clicks.Subject) bool {
@@ -66,15 +67,24 @@ func (e *generations) erased(subject clicks.Subject) bool {
 	if known {
 		return subject.Generation() < generation
 	}
-	current := e.acquire()
-	if current == nil {
-		return false
-	}
-	defer current.Release()
 	if len(e.byLink) == maxGenerations {
 		clear(e.byLink)
 	}
-	generation, err := e.lookup.Generation(current, subject.Link())
+	generation, err := e.generation(subject.Link())
+	for errors.Is(err, view.ErrCold) && e.err == nil { // after one failure, the rest wait for the next purge
+		if err = e.lookup.Fetch(e.readCold); err == nil {
+			generation, err = e.generation(subject.Link())
+		}
+	}
 	e.byLink[subject.Link()], e.err = generation, cmp.Or(e.err, err)
 	return subject.Generation() < generation
+}
+
+func (e *generations) generation(id uint64) (uint32, error) {
+	current := e.acquire()
+	if current == nil {
+		return 0, nil
+	}
+	defer current.Release()
+	return e.lookup.Generation(current, id)
 }

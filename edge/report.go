@@ -16,6 +16,7 @@ func (e *Edge) describe() wire.Report {
 	return wire.Report{
 		Instance: wire.Instance(e.cfg.Listener), Site: e.site, Clicks: e.clickReport(), Vitals: wire.OwnVitals(e.cfg.Dir),
 		Draining: e.decider.Draining(), Ports: wire.Ports{HTTP: listening(e.cfg.Listener), HTTPS: listening(e.cfg.TLSListener)},
+		Damaged: e.cold.Damage.Objects(),
 	}
 }
 

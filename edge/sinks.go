@@ -6,6 +6,7 @@ import (
 	"atajo/edge/internal/clicks/archive"
 	"atajo/edge/internal/clicks/kafka"
 	"atajo/internal/clickhouse"
+	"atajo/internal/sys/objects"
 )
 
 // ClickHouse is a server that gets each event as a row.
@@ -29,14 +30,7 @@ type Kafka struct {
 }
 
 // Archive is a place that gets the events of each hour as Parquet files.
-type Archive struct {
-	Location string // a folder, or s3://BUCKET/PREFIX
-
-	// The rest is for S3. Endpoint is the server's URL. Without a Region, it is that
-	// of the endpoint's name, or else the server is asked.
-	Endpoint, Region     string
-	AccessKey, SecretKey string
-}
+type Archive = objects.Config
 
 // sinks returns the outputs for raw events, of an edge whose folder is dir. It contacts none of them.
 func (c Clicks) sinks(dir string) (outputs []clickOutput, err error) {
@@ -48,7 +42,7 @@ func (c Clicks) sinks(dir string) (outputs []clickOutput, err error) {
 		outputs = append(outputs, clickOutput{name: "kafka", sink: sink})
 	}
 	if c.Archive != nil {
-		sink, err := archive.New(archive.Config(*c.Archive), filepath.Join(dir, draftsFolder))
+		sink, err := archive.New(*c.Archive, filepath.Join(dir, draftsFolder))
 		if err != nil {
 			return nil, err
 		}

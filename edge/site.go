@@ -25,14 +25,14 @@ type Site struct {
 }
 
 // listing checks a site, and returns nil for one that is not to be in DNS.
-func (s Site) listing(listener net.Listener) (*wire.Site, error) {
+func (s Site) listing(listener net.Listener, http3 bool) (*wire.Site, error) {
 	if len(s.PublicIPs) == 0 {
 		if s.Location+s.Region+s.HealthURL != "" {
 			return nil, errors.New("an edge needs a public IP address to be in DNS, where its location, region and health URL count")
 		}
 		return nil, nil
 	}
-	site := &wire.Site{Location: s.Location, Region: s.Region, Weight: max(s.Weight, 1)}
+	site := &wire.Site{Location: s.Location, Region: s.Region, Weight: max(s.Weight, 1), HTTP3: http3}
 	for _, ip := range s.PublicIPs {
 		if !ip.IsValid() || ip.IsUnspecified() || ip.IsMulticast() || ip.Zone() != "" || len(site.IPs) == maxPublicIPs {
 			return nil, fmt.Errorf("%s cannot be a public address; give up to %d that visitors can reach", ip, maxPublicIPs)

@@ -1,6 +1,7 @@
 package raftnode
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -26,6 +27,7 @@ const (
 	heldBytes = 4 << 30
 
 	compactionInterval = 250 * time.Millisecond
+	renewalInterval    = time.Minute
 )
 
 // logGrowth counts what has been applied since the latest snapshot.
@@ -40,7 +42,15 @@ func (g *logGrowth) add(size int) {
 
 // compact takes a snapshot and cuts the log whenever it has grown enough.
 func (n *Node) compact(ctx context.Context) {
+	var renewed time.Time
 	for growth := &n.fsm.growth; ctxsync.Sleep(ctx, compactionInterval); {
+		// The machine may have no more use for the damaged file, and then the next snapshot can be sent.
+		if n.snapshots.Damaged() && time.Since(renewed) > renewalInterval {
+			renewed = time.Now()
+			if err := n.snapshot(ctx); err != nil && ctx.Err() == nil {
+				n.log.Warn("cannot replace a damaged Raft snapshot", "error", err)
+			}
+		}
 		if growth.entries.Load() < n.cfg.snapshotEntries && growth.bytes.Load() < snapshotBytes {
 			continue
 		}
@@ -55,4 +65,15 @@ func (n *Node) compact(ctx context.Context) {
 			n.log.Warn("cannot take a Raft snapshot; the log grows until the next one", "error", err)
 		}
 	}
+}
+
+// snapshot takes one even if the member has applied nothing since it started.
+func (n *Node) snapshot(ctx context.Context) error {
+	err := wait(ctx, n.raft.Snapshot())
+	if errors.Is(err, raft.ErrNothingNewToSnapshot) {
+		if _, err = n.Propose(ctx, nil); err == nil {
+			err = cmp.Or(n.CatchUp(ctx), wait(ctx, n.raft.Snapshot()))
+		}
+	}
+	return err
 }

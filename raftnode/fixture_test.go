@@ -78,6 +78,8 @@ func (l *ledger) Checkpoint(dir string) error {
 	return l.save(dir)
 }
 
+func (l *ledger) CheckFile(path string) error { return new(ledger).load(filepath.Dir(path)) }
+
 func (l *ledger) Restore(dir string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()

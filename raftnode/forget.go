@@ -1,35 +1,28 @@
 package raftnode
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/hashicorp/raft"
 
 	"atajo/internal/sys/ctxsync"
 	"atajo/internal/sys/fault"
 )
 
 // followerWait is how long the log is kept for a member that is away or behind, which then needs a snapshot.
-// One that is being sent a snapshot would have to begin again, and gets transferWait.
+// One that is being sent a snapshot would have to begin again, and gets transferWait, or the time that it takes at transferRate.
 const (
 	followerWait = 5 * time.Minute
 	transferWait = 20 * time.Minute
+	transferRate = 25 << 20 // bytes a second
 )
 
 // Forget leaves nothing in the member's folder of the entries before an index that it has applied,
 // or of the state machine as it was before the call.
 func (n *Node) Forget(ctx context.Context, before uint64) error {
 	cut := n.awaitMembers(ctx, before)
-	err := wait(ctx, n.raft.Snapshot())
-	if errors.Is(err, raft.ErrNothingNewToSnapshot) { // it has applied nothing since it started
-		if _, err = n.Propose(ctx, nil); err == nil {
-			err = cmp.Or(n.CatchUp(ctx), wait(ctx, n.raft.Snapshot()))
-		}
-	}
+	err := n.snapshot(ctx)
 	if err != nil {
 		return fmt.Errorf("take a Raft snapshot: %w", err)
 	}
@@ -59,9 +52,14 @@ func (n *Node) awaitMembers(ctx context.Context, before uint64) (applied uint64)
 				applied = min(applied, m.Applied)
 			}
 		}
+		if read := n.reader.Load(); read >= before {
+			applied = min(applied, read)
+		} else if read != 0 {
+			behind = true
+		}
 		patience := fault.Shrink(followerWait, 2*time.Second)
-		if n.snapshots.Sending() {
-			patience = transferWait
+		if latest, _ := n.snapshots.List(); len(latest) > 0 && n.snapshots.Sending() { // List never fails
+			patience = max(transferWait, time.Duration(latest[0].Size/transferRate)*time.Second)
 		}
 		if !behind || time.Since(began) > patience || !ctxsync.Sleep(ctx, joinInterval) {
 			return applied

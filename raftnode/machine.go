@@ -18,7 +18,7 @@ import (
 
 // StateMachine is the replicated state. It keeps itself on disk, but need not
 // sync: after a crash the node applies again whatever it lost. The node never
-// calls two of its methods at once.
+// calls two of its methods at once, other than CheckFile.
 type StateMachine interface {
 	// Applied returns the index that the latest surviving Apply was given.
 	Applied() uint64
@@ -31,6 +31,8 @@ type StateMachine interface {
 	// Checkpoint creates dir and puts a durable copy of the state in it, as files
 	// with no subfolders.
 	Checkpoint(dir string) error
+	// CheckFile fails for a file of a checkpoint that must not replace another member's state.
+	CheckFile(path string) error
 	// Restore replaces the state with a checkpoint, which it leaves unchanged.
 	Restore(dir string) error
 }

@@ -17,7 +17,7 @@ func (c *counter) Restore(string) error { c.index = 5; return nil }
 
 func TestSnapshotOnlyMovesTheMachineForward(t *testing.T) {
 	for before, want := range map[uint64]uint64{3: 5, 9: 9} {
-		snapshots, err := checkpoints.Open(t.TempDir())
+		snapshots, err := checkpoints.Open(t.TempDir(), nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -85,6 +85,8 @@ type Node struct {
 	handover   sync.RWMutex  // held by each command in flight, and locked to hand over
 	changing   sync.Mutex    // one change of members at a time
 
+	reader atomic.Uint64 // see Reading
+
 	clock atomic.Pointer[clockReading] // the cluster's; nil until a majority has been heard from
 	alone atomic.Bool                  // the cluster's clock is this member's
 

@@ -61,6 +61,20 @@ func TestSnapshotsCutTheLogAndRestoreAMachineThatIsBehind(t *testing.T) {
 	m.verify(1)
 }
 
+func TestADamagedSnapshotIsReplacedWithoutFurtherWrites(t *testing.T) {
+	m := newMember(t, 0)
+	m.write(4)
+	must.Do(t, m.Forget(t.Context(), 1))
+	m.stop()
+	must.Do(t, os.WriteFile(filepath.Join(m.snapshots()[0], "state", ledgerFile), []byte("damage"), 0o600))
+	m.start()
+	if m.SendSnapshot() == nil {
+		t.Fatal("the damaged snapshot was sent")
+	}
+	eventually(t, "a snapshot can be sent", func() bool { return m.SendSnapshot() == nil })
+	m.verify(0)
+}
+
 // A new log would number its entries from one, and the machine would skip them
 // as already applied while Propose reported success.
 func TestMachineWithoutItsLogIsRefused(t *testing.T) {

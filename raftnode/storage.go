@@ -26,7 +26,7 @@ func openStorage(dir string, machine StateMachine) (s storage, err error) {
 	if s.logs, err = openLogFile(filepath.Join(dir, logName)); err != nil {
 		return s, fmt.Errorf("open the Raft log in %s: %w", dir, err)
 	}
-	if s.snapshots, err = checkpoints.Open(filepath.Join(dir, "snapshots")); err == nil {
+	if s.snapshots, err = checkpoints.Open(filepath.Join(dir, "snapshots"), machine.CheckFile); err == nil {
 		s.fsm, err = newFSM(machine, s.snapshots, dir)
 	}
 	// A log whose name a power cut could take back would be no log.

@@ -37,7 +37,9 @@ func OpenDiskLinks(dir string, origin Origin, segment Segment) (*DiskLinks, erro
 }
 
 // Resident returns the bytes of memory that the segment takes.
-func (d *DiskLinks) Resident() int { return len(d.links.m.file) + d.links.occupied.size() }
+func (d *DiskLinks) Resident() int { return d.links.resident() }
+
+func (l *Links) resident() int { return len(l.m.file) + l.occupied.size() }
 
 // Read returns in b the stored form of an ID's record, which is empty if the segment has
 // none. It waits for the disk. Only Decode checks the bytes.
@@ -76,8 +78,21 @@ func (n *Names) Pin() (size int, err error) {
 	return len(n.m.file), err
 }
 
-// pin replaces the mapping of the file, from an offset on, by a copy.
-func (m *mapping) pin(from uint64) (err error) {
+// pin is keep for a segment, from the start of its data or of its index.
+func (m *mapping) pin(from uint64) error {
+	if err := m.keep(from); err != nil {
+		return err
+	}
+	h, kept := &m.header, m.file
+	m.index, m.table, m.data = kept[h.IndexOffset-from:h.TableOffset-from], kept[h.TableOffset-from:h.Size-from], nil
+	if from == headerSize {
+		m.data = kept[:h.IndexOffset-from]
+	}
+	return nil
+}
+
+// keep replaces the mapping of the file, from an offset on, by a copy.
+func (m *mapping) keep(from uint64) (err error) {
 	defer m.guard(debug.SetPanicOnFault(true), &err)
 	kept, err := syscall.Mmap(-1, 0, max(len(m.file)-int(from), 1), syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
 	if err != nil {
@@ -87,10 +102,5 @@ func (m *mapping) pin(from uint64) (err error) {
 	m.file = kept
 	defer func() { _ = syscall.Munmap(file) }()
 	copy(kept, file[from:])
-	h := &m.header
-	m.index, m.table, m.data = kept[h.IndexOffset-from:h.TableOffset-from], kept[h.TableOffset-from:h.Size-from], nil
-	if from == headerSize {
-		m.data = kept[:h.IndexOffset-from]
-	}
 	return nil
 }

@@ -30,6 +30,8 @@ type Manifest struct {
 	Links   []Segment `json:"links"` // by range; a range without one has all its records in the journal
 	Names   []Segment `json:"names"` // oldest first
 	Journal string    `json:"journal"`
+	// ColdBelow is set only in an edge's folder, which has just the outlines of the ranges below this ID.
+	ColdBelow uint64 `json:"coldBelow,omitzero"`
 }
 
 // envelope is a manifest as it is stored and sent. Its checksum covers the bytes
@@ -89,7 +91,9 @@ func parseManifest(b []byte) (Manifest, error) {
 }
 
 func (m Manifest) validate() error {
-	for _, name := range m.Files() {
+	whole := m
+	whole.ColdBelow = 0
+	for _, name := range whole.Files() {
 		if strings.Contains(name, "/") || filepath.Ext(name) != ".seg" && filepath.Ext(name) != ".log" {
 			return damaged("%q is not the name of a segment or journal", name)
 		}
@@ -107,13 +111,38 @@ func (m Manifest) validate() error {
 	return nil
 }
 
-// Files returns the names of the journal and of every segment.
+// Files returns the names of the journal and of every segment, or of its outline if it is cold.
 func (m Manifest) Files() []string {
 	names := []string{m.Journal}
-	for _, s := range slices.Concat(m.Names, m.Links) {
+	for _, s := range m.Names {
 		names = append(names, s.Name)
 	}
+	for _, s := range m.Links {
+		names = append(names, m.LinkFile(s))
+	}
 	return names
+}
+
+// Cold reports whether the folder has only the outline of a link segment.
+func (m Manifest) Cold(s Segment) bool { return s.First < m.ColdBelow }
+
+// LinkFile returns the name of what the folder has of a link segment.
+func (m Manifest) LinkFile(s Segment) string {
+	if m.Cold(s) {
+		return s.OutlineName()
+	}
+	return s.Name
+}
+
+// Outlined returns the link segment whose outline has a name.
+func (m Manifest) Outlined(name string) (s Segment, found bool) {
+	if stem, isOutline := strings.CutSuffix(name, outlineExt); isOutline {
+		whole := stem + ".seg"
+		if i := slices.IndexFunc(m.Links, func(s Segment) bool { return s.Name == whole }); i >= 0 {
+			return m.Links[i], true
+		}
+	}
+	return s, false
 }
 
 // LinkSegment returns the link segment whose range holds an ID, or else a zero
@@ -152,6 +181,13 @@ func (m Manifest) Check(dir, name string) error {
 	if name == m.Journal {
 		_, err := ReadJournal(dir, m, func(Frame) error { return nil })
 		return err
+	}
+	if s, found := m.Outlined(name); found {
+		cold, err := OpenColdLinks(dir, m.Origin, s)
+		if err != nil {
+			return err
+		}
+		return cold.Close()
 	}
 	for kind, segments := range map[uint8][]Segment{kindLinks: m.Links, kindNames: m.Names} {
 		if i := slices.IndexFunc(segments, func(s Segment) bool { return s.Name == name }); i >= 0 {

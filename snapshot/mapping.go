@@ -19,13 +19,18 @@ type mapping struct {
 // mapSegment maps the file that a manifest entry describes. Checking it reads
 // every page, which also warms them.
 func mapSegment(dir string, origin Origin, want Segment, kind uint8) (*mapping, error) {
-	path := filepath.Join(dir, want.Name)
+	return mapChecked(dir, want.Name, func(m *mapping) error { return m.check(origin, want, kind) })
+}
+
+// mapChecked maps a file, and keeps it only if it passes a check.
+func mapChecked(dir, name string, check func(*mapping) error) (*mapping, error) {
+	path := filepath.Join(dir, name)
 	file, err := mapFile(path)
 	if err != nil {
 		return nil, err
 	}
-	m := &mapping{name: want.Name, path: path, file: file}
-	if err := m.check(origin, want, kind); err != nil {
+	m := &mapping{name: name, path: path, file: file}
+	if err := check(m); err != nil {
 		_ = m.close()
 		return nil, err
 	}
@@ -37,11 +42,8 @@ func (m *mapping) check(origin Origin, want Segment, kind uint8) (err error) {
 	if m.header, err = parseSegment(m.file, kind); err != nil {
 		return err
 	}
-	if m.header.Origin != origin || m.header.segment() != want {
-		return damaged("not the segment that the manifest describes")
-	}
 	m.body = m.header.body(m.file)
-	return nil
+	return m.header.checkIs(origin, want)
 }
 
 func mapFile(path string) ([]byte, error) {

@@ -51,6 +51,8 @@ func filledSlots(block []byte) (filled uint16) {
 	return filled
 }
 
-func (o occupancy) has(block, slot uint64) bool { return o[block]>>slot&1 != 0 }
+func (o occupancy) has(block, slot uint64) bool {
+	return block < uint64(len(o)) && o[block]>>slot&1 != 0
+}
 
 func (o occupancy) size() int { return 2 * len(o) }

@@ -76,6 +76,20 @@ func (h *header) seal() []byte {
 
 // parseSegment checks a whole file against its checksums and returns its header.
 func parseSegment(file []byte, kind uint8) (header, error) {
+	h, err := parseHeader(file, kind)
+	switch {
+	case err != nil:
+		return h, err
+	case h.Size != uint64(len(file)):
+		return h, damaged("%d bytes long, and should be %d", len(file), h.Size)
+	case xxhash.Sum64(file[headerSize:]) != h.BodySum:
+		return h, damaged("the contents do not match their checksum")
+	}
+	return h, nil
+}
+
+// parseHeader checks the header with which a file begins.
+func parseHeader(file []byte, kind uint8) (header, error) {
 	var h header
 	if _, err := binary.Decode(file, binary.LittleEndian, &h); err != nil {
 		return h, damaged("%d bytes are too few for a segment", len(file))
@@ -90,16 +104,20 @@ func parseSegment(file []byte, kind uint8) (header, error) {
 		return h, err
 	}
 	switch {
-	case h.Size != uint64(len(file)):
-		return h, damaged("%d bytes long, and should be %d", len(file), h.Size)
-	case xxhash.Sum64(file[headerSize:]) != h.BodySum:
-		return h, damaged("the contents do not match their checksum")
 	case h.Kind != kind:
 		return h, damaged("a segment of kind %d, and should be %d", h.Kind, kind)
 	case h.IndexOffset < headerSize || h.TableOffset < h.IndexOffset || h.Size < h.TableOffset:
 		return h, damaged("the sections overlap")
 	}
 	return h, nil
+}
+
+// checkIs fails unless the header is that of a manifest's entry.
+func (h *header) checkIs(origin Origin, want Segment) error {
+	if h.Origin != origin || h.segment() != want {
+		return damaged("not the segment that the manifest describes")
+	}
+	return nil
 }
 
 // body is the three sections of a mapped segment.

@@ -46,6 +46,7 @@ spec:
           ports:
             - { name: http, containerPort: 8080 }
             - { name: https, containerPort: 8443 }
+            - { name: http3, containerPort: 8443, protocol: UDP }
             - { name: metrics, containerPort: 9180 }
           readinessProbe: # fails on a pod that lags behind the others, and not for a core that is down
             httpGet: { path: /.ready, port: http }
@@ -53,7 +54,7 @@ spec:
           startupProbe:
             httpGet: { path: /metrics, port: metrics }
             periodSeconds: 2
-            failureThreshold: 300
+            failureThreshold: 1800 # it first checks its segments, which may be hundreds of GB
           livenessProbe: # it must not depend on the core
             httpGet: { path: /metrics, port: metrics }
             timeoutSeconds: 5
@@ -72,6 +73,8 @@ apiVersion: v1
 kind: Service
 metadata:
   name: edge
+  annotations: # without it, AWS's controller serves only the first protocol of a port
+    service.beta.kubernetes.io/aws-load-balancer-enable-tcp-udp-listener: "true"
 spec:
   type: LoadBalancer
   externalTrafficPolicy: Local # keeps the visitor's address
@@ -79,6 +82,7 @@ spec:
   ports:
     - { name: http, port: 80, targetPort: http }
     - { name: https, port: 443, targetPort: https }
+    - { name: http3, port: 443, targetPort: http3, protocol: UDP } # leave it out if the balancer takes only TCP
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

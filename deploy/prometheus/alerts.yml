@@ -41,6 +41,46 @@ groups:
           summary: "{{ $labels.instance }} still has erased links in its files."
           description: "Read its log."
 
+      - alert: AtajoCoreDamaged
+        expr: atajo_core_damaged > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} has a damaged file."
+          description: "atajo doctor names it, and docs/data.md has the repair."
+
+      - alert: AtajoBackupBehind
+        expr: min by (job) (atajo_core_backup_age_seconds) > 60 or max by (job) (atajo_core_backup_failing) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "The backup is behind, or has failed its verification."
+          description: "atajo doctor says why."
+
+      - alert: AtajoLinkStoreBehind
+        expr: atajo_core_link_store_failing > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} cannot update the link store, which may keep erased links."
+          description: "Read its log."
+
+      - alert: AtajoAPIErrors
+        expr: sum without (status) (rate(atajo_core_api_answers_total{status=~"5.."}[5m])) > 0.01 * sum without (status) (rate(atajo_core_api_answers_total[5m]))
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} fails more than 1% of requests to the API and the dashboard."
+          description: "Read its log."
+
+      - alert: AtajoAPISlow
+        expr: histogram_quantile(0.9, rate(atajo_core_api_answer_seconds_bucket[5m])) > 1
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} takes more than a second for 10% of requests to the API and the dashboard."
+          description: "Check its disk, and its way to the other core nodes."
+
       - alert: AtajoCreatesFail
         expr: increase(atajo_core_creates_total{outcome="failed"}[5m]) > 0
         for: 10m

@@ -8,6 +8,14 @@ tests:
       - { series: 'atajo_core_raft_quorum{job="atajo",instance="a"}', values: 0x70 }
       - { series: 'atajo_core_raft_members{job="atajo",instance="a",state="unreachable"}', values: 1x70 }
       - { series: 'atajo_core_diverged_nodes{job="atajo",instance="a"}', values: 1x70 }
+      - { series: 'atajo_core_backup_age_seconds{job="atajo",instance="a"}', values: 0+60x70 }
+      - { series: 'atajo_core_damaged{instance="a"}', values: 1x70 }
+      - { series: 'atajo_core_link_store_failing{instance="a"}', values: 1x70 }
+      - { series: 'atajo_core_api_answers_total{instance="a",status="200"}', values: 0+100x70 }
+      - { series: 'atajo_core_api_answers_total{instance="a",status="503"}', values: 0+2x70 }
+      - { series: 'atajo_core_api_answer_seconds_bucket{instance="a",le="1"}', values: 0+80x70 }
+      - { series: 'atajo_core_api_answer_seconds_bucket{instance="a",le="5"}', values: 0+100x70 }
+      - { series: 'atajo_core_api_answer_seconds_bucket{instance="a",le="+Inf"}', values: 0+100x70 }
       - { series: 'atajo_core_erased_links_in_files{instance="a"}', values: 1x70 }
       - { series: 'atajo_core_creates_total{instance="a",outcome="failed"}', values: 0+1x70 }
       - { series: 'atajo_core_edges{job="atajo",instance="a",state="held"}', values: 1x70 }
@@ -32,7 +40,7 @@ tests:
     promql_expr_test:
       - expr: count(count by (alertname) (ALERTS{alertstate="firing"}))
         eval_time: 65m
-        exp_samples: [{ value: 19 }]
+        exp_samples: [{ value: 24 }]
 
   - name: none fires in a busy cluster with one edge restarting and one region drained
     interval: 1m
@@ -40,6 +48,7 @@ tests:
       - { series: 'up{job="atajo",instance="a"}', values: 1x63 0 1x6 }
       - { series: 'atajo_core_raft_quorum{job="atajo",instance="a"}', values: 1x70 }
       - { series: 'atajo_core_creates_total{instance="a",outcome="refused"}', values: 0+1x70 }
+      - { series: 'atajo_core_api_answers_total{instance="a",status="404"}', values: 0+100x70 }
       - { series: 'atajo_core_edges{job="atajo",instance="a",state="stopped"}', values: 1x70 }
       - { series: 'atajo_edge_certificate_expiry_timestamp_seconds{instance="a"}', values: 2592000x70 }
       - { series: 'atajo_edge_feed_silence_seconds{instance="a"}', values: 1x70 }

@@ -23,6 +23,7 @@ type Cluster struct {
 	Drained         []string    `json:"drainedEdges" nullable:"false"`
 	Revoked         []string    `json:"revokedTokens" nullable:"false"`
 	Suspended       int         `json:"suspended" doc:"How many keys, accounts and tokens wait to be confirmed after a restore"`
+	Backup          *Backup     `json:"backup,omitempty" doc:"Absent without a continuous backup"`
 }
 
 // NodeLevel is the highest feature level that a node supports.

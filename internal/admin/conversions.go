@@ -17,7 +17,7 @@ type NewConversion struct {
 	ClickID    string `json:"clickId" doc:"The value of atajo_id that the destination got"`
 	Event      string `json:"event" doc:"What happened, such as lead or sale; at most 64 characters" example:"sale"`
 	ExternalID string `json:"externalId" doc:"Your own ID for it, of at most 255 bytes. A repeat counts once" example:"order-1001"`
-	Amount     Amount `json:"amount,omitempty" doc:"Of a sale, in euros or dollars and not in cents: a number or a string, with at most 4 decimals"`
+	Amount     Amount `json:"amount,omitempty" doc:"Of a sale, in whole units of its currency and not in cents: 49.90 euros are 49.90, not 4990. A number or a string, with at most 4 decimals"`
 	Currency   string `json:"currency,omitempty" doc:"Of the amount: an ISO 4217 code" example:"EUR"`
 }
 
@@ -25,7 +25,7 @@ type NewConversion struct {
 type Conversion struct {
 	Event      string    `json:"event"`
 	ExternalID string    `json:"externalId"`
-	Amount     string    `json:"amount,omitempty" doc:"An exact decimal" example:"49.90"`
+	Amount     string    `json:"amount,omitempty" doc:"An exact decimal, in whole units of the currency" example:"49.90"`
 	Currency   string    `json:"currency,omitempty"`
 	CreatedAt  time.Time `json:"createdAt"`
 	ClickedAt  time.Time `json:"clickedAt"`
@@ -76,7 +76,7 @@ func FormatAmount(n *big.Int) string {
 
 // Money is a sum in one currency.
 type Money struct {
-	Amount   string `json:"amount" doc:"An exact decimal" example:"49.90"`
+	Amount   string `json:"amount" doc:"An exact decimal, in whole units of the currency" example:"49.90"`
 	Currency string `json:"currency"`
 }
 

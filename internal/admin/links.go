@@ -139,7 +139,7 @@ type Visitor struct {
 // Route tells where a visitor would go, and why.
 type Route struct {
 	State       string `json:"state" doc:"The link's, at the time of the visit"`
-	Status      int    `json:"status" doc:"What the edge answers; 200 is the warning page of a held link, or the password form"`
+	Status      int    `json:"status" doc:"What the edge answers; 200 is the warning page of a held link, the password form, or the page of a one-time link"`
 	LongURL     string `json:"longUrl,omitempty" doc:"Where the visitor ends up, after any warning or password"`
 	Rule        int    `json:"rule,omitempty" doc:"The rule that holds, counted from 1"`
 	Variant     string `json:"variant,omitempty"`

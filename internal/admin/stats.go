@@ -45,7 +45,7 @@ type StatsQuery struct {
 
 // Scope picks links. Without any field it is all that the key sees.
 type Scope struct {
-	Domain string   `query:"domain"`
+	Domain string   `query:"domain" doc:"The visits to it, also through the aliases of links on other domains"`
 	Tags   []string `query:"tag,explode" doc:"Repeat it for the links that have all of several"`
 	Owner  string   `query:"owner"`
 	Within
@@ -82,7 +82,7 @@ type Stats struct {
 	UndatedClicks  uint64 `json:"undatedClicks,omitempty" doc:"Over all time, the part of clicks that is in no point and no breakdown"`
 
 	Previous *Previous `json:"previous,omitempty" doc:"With compare"`
-	Filtered *Filtered `json:"filtered,omitempty" doc:"With country, referrer or device"`
+	Filtered *Filtered `json:"filtered,omitempty" doc:"With country, referrer or device, and whenever a field is omitted"`
 
 	Series    []Point `json:"series" nullable:"false"`
 	Countries []Share `json:"countries" nullable:"false" doc:"By ISO 3166 code"`

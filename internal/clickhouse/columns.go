@@ -38,7 +38,7 @@ func (s *Store) withColumns(ctx context.Context, work func(dimensions int) error
 // addColumns takes a refusal for another node's success if the column is there. 18.16 has no IF NOT EXISTS.
 func (s *Store) addColumns(ctx context.Context) error {
 	for _, name := range dimensionColumns()[clicks.FirstDimensions:] {
-		err := s.exec(ctx, statement{sql: fmt.Sprintf("ALTER TABLE clicks ADD COLUMN %s String", name)})
+		err := s.define(ctx, fmt.Sprintf("ALTER TABLE clicks ADD COLUMN %s String", name))
 		if _, refused := errors.AsType[refusal](err); refused && s.query(ctx, "SELECT "+name+" FROM clicks LIMIT 0", []any{new(string)}, nil) == nil {
 			continue
 		}

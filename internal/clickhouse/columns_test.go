@@ -17,12 +17,14 @@ func TestAUserWhoMayNotAddColumnsGoesOnWithout(t *testing.T) {
 		switch sql := string(body); {
 		case strings.Contains(sql, "schema_version"):
 			_, _ = io.WriteString(w, `{"data": [[1]], "rows": 1}`)
+		case strings.Contains(sql, "rollup_rounds"):
+			http.Error(w, "Code: 60. DB::Exception: Unknown table.", http.StatusNotFound)
 		case strings.HasPrefix(sql, "ALTER"):
 			http.Error(w, "Code: 497. DB::Exception: Not enough privileges.", http.StatusForbidden)
 		case strings.Contains(sql, "utm_source"):
 			http.Error(w, "Code: 47. DB::Exception: Unknown identifier.", http.StatusNotFound)
 		default:
-			_, _ = io.WriteString(w, `{"data": [[15, 0, "", 7, 0, 7]], "rows": 1}`)
+			_, _ = io.WriteString(w, `{"data": [[15, 0, "", 7, 0, 7, 0]], "rows": 1}`)
 		}
 	}))
 	defer server.Close()

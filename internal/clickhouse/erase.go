@@ -27,19 +27,24 @@ func (s *Store) Erase(ctx context.Context, subject clicks.Subject) error {
 	})
 }
 
-// purge deletes the rows of erased subjects. A deletion visits every part of the
+// purge deletes the rows of erased subjects, and outdates their rounds. A deletion visits every part of the
 // table, so it asks for none unless there are rows.
 func (s *Store) purge(ctx context.Context, erased []clicks.Subject) error {
 	left, err := s.subjectsIn(ctx, "clicks", erased)
 	if err != nil {
 		return err
 	}
+	if len(left) > 0 {
+		if err := s.outdate(ctx, among(left)); err != nil {
+			return err
+		}
+	}
 	for some := range slices.Chunk(left, deleteSubjects) {
 		conditions := make([]string, len(some))
 		for i, subject := range some {
-			conditions[i] = fmt.Sprintf("(link = %d AND era = %d)", subject.Link(), subject.Generation())
+			conditions[i] = among([]clicks.Subject{subject})
 		}
-		if err := s.exec(ctx, statement{sql: "ALTER TABLE clicks DELETE WHERE " + strings.Join(conditions, " OR ")}); err != nil {
+		if err := s.define(ctx, "ALTER TABLE clicks DELETE WHERE "+strings.Join(conditions, " OR ")); err != nil {
 			return err
 		}
 	}

@@ -23,7 +23,7 @@ const (
 // period, for 18.16 has no roundDown. The clicks that have no name sort first, so that
 // they are never cut, and what was cut can be worked out.
 const reportSQL = `SELECT kind, if(kind = %[1]d, period, 0) AS place, name,
-	countIf(bot = 0) AS people, countIf(bot != 0), uniqCombinedIf(visitor, bot = 0 AND kind >= %[1]d)
+	countIf(bot = 0) AS people, countIf(bot != 0), uniqCombinedIf(14)(visitor, bot = 0 AND kind >= %[1]d), 0
 FROM (
 	SELECT period, bot, visitor, names
 	FROM (SELECT toUInt32(intDiv(toUInt32(time), 900)) AS quarter, bot, visitor, [%[7]s] AS names FROM %[2]s) AS events
@@ -36,26 +36,23 @@ GROUP BY kind, place, name
 ORDER BY name != '', people DESC, name
 LIMIT %[6]d BY kind, place`
 
-// Report sums up the subjects, or all for nil, in the periods between the bounds.
-func (s *Store) Report(ctx context.Context, subjects []clicks.Subject, bounds []clicks.Quarter) (clicks.Report, error) {
-	return view{s, always, always}.Report(ctx, subjects, bounds)
-}
-
-func between(bounds []clicks.Quarter) string { return during(bounds[0], bounds[len(bounds)-1]) }
-
 func emptyReport(bounds []clicks.Quarter) clicks.Report {
 	return clicks.Report{Series: make([]clicks.Count, len(bounds)-1), Facets: map[clicks.Facet]uint64{}}
 }
 
-func (s *Store) report(ctx context.Context, rows string, bounds []clicks.Quarter) (clicks.Report, error) {
+func (s *Store) report(ctx context.Context, bounds []clicks.Quarter, plan func(dimensions int) (sql string, err error)) (clicks.Report, error) {
 	report := emptyReport(bounds)
 	var (
 		kind, place uint32
 		name        string
 		count       clicks.Count
+		sketched    uint64                    // the bits of the visitors' sketch, or 0 if the server has counted them
 		listed      [clicks.Dimensions]uint64 // the clicks that are not in the long tail
 	)
 	add := func() error {
+		if sketched > 0 {
+			count.Visitors = visitorsOf(sketched)
+		}
 		switch {
 		case kind == wholeKind:
 			report.Count = count
@@ -70,9 +67,13 @@ func (s *Store) report(ctx context.Context, rows string, bounds []clicks.Quarter
 		}
 		return nil
 	}
-	columns := []any{&kind, &place, &name, &count.Clicks, &count.Bots, &count.Visitors}
+	columns := []any{&kind, &place, &name, &count.Clicks, &count.Bots, &count.Visitors, &sketched}
 	ask := func(dimensions int) error {
-		return s.query(ctx, reportStatement(rows, bounds, dimensions), columns, add)
+		sql, err := plan(dimensions)
+		if err != nil {
+			return err
+		}
+		return s.query(ctx, sql, columns, add)
 	}
 	if err := s.withColumns(ctx, ask); err != nil {
 		return clicks.Report{}, err
@@ -86,45 +87,6 @@ func (s *Store) report(ctx context.Context, rows string, bounds []clicks.Quarter
 }
 
 func reportStatement(rows string, bounds []clicks.Quarter, dimensions int) string {
-	held, last := make([]clicks.Quarter, len(bounds)), len(bounds)-1
-	for i, bound := range bounds {
-		held[i] = min(bound, lastQuarter)
-	}
 	names := strings.Join(dimensionColumns()[:dimensions], ", ") + strings.Repeat(", ''", wholeKind+1-dimensions)
-	return fmt.Sprintf(reportSQL, periodKind, rows, array(held[:last]), array(held[1:]), wholeKind+1, maxNames+1, names)
-}
-
-// First returns the quarter hour of the oldest row. It is asked before most reports,
-// so it reads the server's list of parts rather than the rows.
-func (s *Store) First(ctx context.Context) (clicks.Quarter, bool, error) {
-	var parts uint64
-	var seconds uint32
-	sql := fmt.Sprintf(`SELECT count(), toUInt32(min(min_time)) FROM system.parts
-		WHERE database = '%s' AND table = 'clicks' AND active AND rows > 0`, s.database)
-	if err := s.withSchema(ctx, func() error { return s.query(ctx, sql, []any{&parts, &seconds}, nil) }); err != nil {
-		return 0, false, err
-	}
-	return clicks.Quarter(seconds / 900), parts > 0, nil
-}
-
-// Each shows visit the total of every subject that has clicks from a time until
-// before another, or at any time for two zeros.
-func (s *Store) Each(ctx context.Context, from, to clicks.Quarter, visit func(clicks.Subject, clicks.Total) error) error {
-	return s.each(ctx, always, from, to, visit)
-}
-
-func (s *Store) each(ctx context.Context, links string, from, to clicks.Quarter, visit func(clicks.Subject, clicks.Total) error) error {
-	times := during(from, to)
-	if from == 0 && to == 0 {
-		times = always
-	}
-	var link uint64
-	var era uint32
-	var total clicks.Total
-	sql := "SELECT link, era, countIf(bot = 0), countIf(bot != 0) FROM " + counted(always, links+" AND "+times) + " GROUP BY link, era"
-	return s.withSchema(ctx, func() error {
-		return s.query(ctx, sql, []any{&link, &era, &total.Clicks, &total.Bots}, func() error {
-			return visit(clicks.SubjectOf(link, era), total)
-		})
-	})
+	return fmt.Sprintf(reportSQL, periodKind, rows, array(bounds[:len(bounds)-1]), array(bounds[1:]), wholeKind+1, maxNames+1, names)
 }

@@ -19,6 +19,8 @@ import (
 const (
 	// requestTimeout bounds one statement, with the reading of its reply.
 	requestTimeout = 2 * time.Minute
+	// longTimeout bounds one that makes rollups.
+	longTimeout = time.Hour
 	// statementRoom is how much more than a statement the server may parse, which an INSERT's rows need.
 	statementRoom = 1 << 20
 	// spillBytes is the memory past which the server groups and sorts on its disk.
@@ -32,6 +34,7 @@ const (
 	noSuchColumn      = 16
 	unknownIdentifier = 47
 	unknownTable      = 60
+	syntaxError       = 62
 	unknownDatabase   = 81
 	accessDenied      = 497
 )
@@ -41,6 +44,8 @@ type statement struct {
 	sql     string
 	rows    []byte // of an INSERT, gzipped
 	outside bool   // the database, which need not exist then
+	long    bool   // it may take longTimeout
+	once    bool   // it is not safe to repeat
 }
 
 // refusal is a reply other than success.
@@ -77,7 +82,11 @@ func (s *Store) exec(ctx context.Context, st statement) error {
 
 // post sends a statement and gives read the body of a successful reply.
 func (s *Store) post(ctx context.Context, st statement, read func(io.Reader) error) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	timeout := requestTimeout
+	if st.long {
+		timeout = longTimeout
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	request, err := s.request(ctx, st)
 	if err != nil {
@@ -129,8 +138,10 @@ func (s *Store) request(ctx context.Context, st statement) (*http.Request, error
 		return nil, err
 	}
 	request.SetBasicAuth(s.user, s.password)
-	// This lets the transport try again when a kept connection turns out to be closed.
-	request.Header["Idempotency-Key"] = nil
+	if !st.once {
+		// This lets the transport try again when a kept connection closes, though the statement may have run.
+		request.Header["Idempotency-Key"] = nil
+	}
 	if st.rows != nil {
 		request.Header.Set("Content-Encoding", "gzip")
 	}

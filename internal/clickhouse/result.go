@@ -21,7 +21,12 @@ var errStrayRow = errors.New("the reply has a row that was not asked for")
 // Results come as JSON, which has an end. RowBinary has none: cut between two rows
 // it looks whole, and an exception that follows it looks like more rows.
 func (s *Store) query(ctx context.Context, sql string, columns []any, row func() error) error {
-	return s.post(ctx, statement{sql: sql + " FORMAT JSONCompact"}, func(body io.Reader) error {
+	return s.read(ctx, statement{sql: sql}, columns, row)
+}
+
+func (s *Store) read(ctx context.Context, st statement, columns []any, row func() error) error {
+	st.sql += " FORMAT JSONCompact"
+	return s.post(ctx, st, func(body io.Reader) error {
 		var stopped error
 		r := newResult(body)
 		err := r.read(columns, func() error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"iter"
 	"slices"
 	"strings"
@@ -73,16 +74,26 @@ func (s *Store) insert(ctx context.Context, events []namedEvent) error {
 
 // encode returns events as gzipped RowBinary, without those of some ascending subjects.
 func encode(events []namedEvent, without []clicks.Subject, dimensions int) []byte {
+	return gzipped(func(w io.Writer) {
+		var row []byte
+		for i := range events {
+			if !has(without, events[i].Subject) {
+				row = events[i].appendRow(row[:0], dimensions)
+				_, _ = w.Write(row)
+			}
+		}
+	})
+}
+
+func (s *Store) insertCSV(ctx context.Context, table string, rows []byte) error {
+	return s.exec(ctx, statement{sql: "INSERT INTO " + table + " FORMAT CSV", rows: gzipped(func(w io.Writer) { _, _ = w.Write(rows) })})
+}
+
+func gzipped(write func(io.Writer)) []byte {
 	var out bytes.Buffer
-	var row []byte
 	// Neither the level nor a write to memory can fail.
 	zipped, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed)
-	for i := range events {
-		if _, skip := slices.BinarySearch(without, events[i].Subject); !skip {
-			row = events[i].appendRow(row[:0], dimensions)
-			_, _ = zipped.Write(row)
-		}
-	}
+	write(zipped)
 	_ = zipped.Close()
 	return out.Bytes()
 }

@@ -133,24 +133,7 @@ func TestIntegrationReadsByKey(t *testing.T) {
 	server := clickhousetest.Start(t)
 	must.Do(t, send(t.Context(), connect(t, server, "atajo"), batch(0, 500)))
 	run(t, server, "INSERT INTO atajo.clicks (id, time, link) SELECT toString(number), toDateTime(1767355200), number % 10000 FROM numbers(200000)")
-	var read atomic.Uint64
-	store := behind(t, server, func(r *http.Request) (*http.Response, error) {
-		reply, err := forward(r)
-		if err != nil {
-			return nil, err
-		}
-		defer reply.Body.Close()
-		var result struct {
-			Statistics struct {
-				Rows uint64 `json:"rows_read"`
-			}
-		}
-		body, err := io.ReadAll(reply.Body)
-		err = errors.Join(err, json.Unmarshal(body, &result))
-		read.Add(result.Statistics.Rows)
-		reply.Body = io.NopCloser(bytes.NewReader(body))
-		return reply, err
-	})
+	store, read := metered(t, server)
 	wantClicks(t, store, 500, 21)
 	first, _, err := store.First(t.Context())
 	must.Do(t, err)
@@ -158,7 +141,7 @@ func TestIntegrationReadsByKey(t *testing.T) {
 	if report, err := store.Report(t.Context(), subjects, bounds); err != nil || report.Clicks != 40 {
 		t.Errorf("two links have %d clicks: %v", report.Clicks, err)
 	}
-	if rows := read.Load(); rows == 0 || rows > 10_000 {
+	if rows := read.rows.Load(); rows == 0 || rows > 10_000 {
 		t.Errorf("the server has read %d rows for three links", rows)
 	}
 }
@@ -266,10 +249,37 @@ func forward(r *http.Request) (*http.Response, error) {
 }
 
 // behind returns a store whose requests to the server are left to meddle.
-func behind(t *testing.T, server *clickhousetest.Server, meddle roundTripper) *clickhouse.Store {
+func behind(t testing.TB, server *clickhousetest.Server, meddle roundTripper) *clickhouse.Store {
 	proxy := httptest.NewServer(&httputil.ReverseProxy{Transport: meddle, Rewrite: func(r *httputil.ProxyRequest) {
 		r.Out.URL.Scheme, r.Out.URL.Host = "http", server.Addr
 	}})
 	t.Cleanup(proxy.Close)
 	return open(t, "http://"+clickhousetest.User+"@"+proxy.Listener.Addr().String(), clickhousetest.Password)
+}
+
+// meter counts a store's statements, and the rows that the server has read for them.
+type meter struct{ statements, rows atomic.Uint64 }
+
+func metered(t testing.TB, server *clickhousetest.Server) (*clickhouse.Store, *meter) {
+	m := new(meter)
+	return behind(t, server, func(r *http.Request) (*http.Response, error) {
+		reply, err := forward(r)
+		if err != nil {
+			return nil, err
+		}
+		defer reply.Body.Close()
+		var result struct {
+			Statistics struct {
+				Rows uint64 `json:"rows_read"`
+			}
+		}
+		body, err := io.ReadAll(reply.Body)
+		if reply.StatusCode == http.StatusOK && len(body) > 0 {
+			err = errors.Join(err, json.Unmarshal(body, &result))
+		}
+		m.statements.Add(1)
+		m.rows.Add(result.Statistics.Rows)
+		reply.Body = io.NopCloser(bytes.NewReader(body))
+		return reply, err
+	}), m
 }

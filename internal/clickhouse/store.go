@@ -3,12 +3,16 @@
 //
 // Events arrive at least once, so no figure may depend on how often one did. An
 // event's ID is in the table's sorting key, and every count reads with FINAL, which
-// keeps one row for each key. Nothing is summed ahead of time, for a sum cannot tell
-// a repeat. Every statement is safe to repeat too.
+// keeps one row for each key. Every statement is safe to repeat too, but for the one that fills a round.
+//
+// A sum cannot tell a repeat, so no view sums events as they arrive. One only notes that some did.
+// The rollups are made in rounds, by views that are fed a settled stretch of time through
+// FINAL. A report uses a round only while nothing of its time has changed, and reads
+// raw events for the rest. So rollups decide how fast an answer comes, and not what it is.
 //
 // Statements hold only numbers and the checked name of the database: what users and
-// visitors wrote travels as data. They keep to the SQL that 18.16 and current
-// releases share.
+// visitors wrote travels as data. But for the rollups, they keep to the SQL
+// that 18.16 and current releases share.
 package clickhouse
 
 import (
@@ -34,11 +38,15 @@ const (
 // Store is a clicks.Sink for edges and a clicks.Source for core nodes. It remembers
 // nothing of the server, and is safe for concurrent use.
 type Store struct {
+	view // of all links
+
 	address
 	password string
 	// transport is used without a client, so that no redirect can take the password
 	// elsewhere. For the same reason it has no proxy.
 	transport *http.Transport
+
+	roundClicks, heavyClicks uint64 // the constants, but in tests
 }
 
 // Open checks an address such as http://user@host:8123/database. It does not contact
@@ -48,14 +56,16 @@ func Open(address, password string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the address of ClickHouse %w", err)
 	}
-	return &Store{address: parsed, password: password, transport: &http.Transport{
+	s := &Store{address: parsed, password: password, roundClicks: roundClicks, heavyClicks: heavyClicks, transport: &http.Transport{
 		DialContext:            (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		TLSHandshakeTimeout:    connectTimeout,
 		IdleConnTimeout:        idleTimeout,
 		MaxConnsPerHost:        maxConnections,
 		MaxIdleConnsPerHost:    maxConnections,
 		MaxResponseHeaderBytes: 1 << 20,
-	}}, nil
+	}}
+	s.view = view{store: s, links: always}
+	return s, nil
 }
 
 // Close closes the idle connections. A call in progress ends with its context.

@@ -19,7 +19,7 @@ import (
 
 const secret = "hunter2"
 
-func open(t *testing.T, address, password string) *clickhouse.Store {
+func open(t testing.TB, address, password string) *clickhouse.Store {
 	t.Helper()
 	store, err := clickhouse.Open(address, password)
 	must.Do(t, err)
@@ -52,11 +52,14 @@ func standIn(t *testing.T, answer http.HandlerFunc) *clickhouse.Store {
 		if user, password, _ := r.BasicAuth(); user != "default" || password != secret || strings.Contains(r.RequestURI, secret) {
 			t.Errorf("%s is asked for by %q with %q", r.RequestURI, user, password)
 		}
-		if sql, _ := io.ReadAll(r.Body); strings.Contains(string(sql), "FROM schema_version") {
+		switch sql, _ := io.ReadAll(r.Body); {
+		case strings.Contains(string(sql), "FROM schema_version"):
 			fmt.Fprint(w, `{"data":[[1]],"rows":1}`)
-			return
+		case strings.Contains(string(sql), "FROM rollup_rounds"):
+			fmt.Fprint(w, `{"data":[],"rows":0}`)
+		default:
+			answer(w, r)
 		}
-		answer(w, r)
 	}))
 	t.Cleanup(server.Close)
 	return open(t, server.URL, secret)
@@ -121,6 +124,8 @@ func TestTablesAreMadeWhenTheFailureComesAsJSON(t *testing.T) {
 		switch sql, _ := io.ReadAll(r.Body); {
 		case strings.HasPrefix(string(sql), "CREATE"):
 			made.Store(true)
+		case strings.Contains(string(sql), "system.databases"):
+			fmt.Fprint(w, `{"data":[[0]],"rows":1}`)
 		case !made.Load():
 			http.Error(w, `{"meta": [], "data": [], "rows": 0, "exception": "Code: 60. DB::Exception: Unknown table"}`, http.StatusNotFound)
 		}

@@ -21,9 +21,10 @@ const Parameter = "atajo_id"
 
 const (
 	// version comes first, and also keeps an ID from looking like a flag or a formula.
-	version   = "c"
-	fixedSize = 16
-	maxLength = 200
+	version      = "c"
+	fixedSize    = 16
+	maxLength    = 200
+	uncountedBit = 1 << 63 // above the time
 )
 
 var (
@@ -39,6 +40,8 @@ type Click struct {
 	Time    int64  // Unix milliseconds
 	Rule    uint16 // its number, or 0
 	Variant string
+	// Uncounted marks a visit that is in no figure of clicks, such as a bot's.
+	Uncounted bool
 }
 
 // Seal makes and reads the IDs of one cluster. It is safe for concurrent use.
@@ -62,7 +65,11 @@ func (s *Seal) Has(key shortcode.Key) bool { return s != nil && s.key == key }
 // Append appends an ID that no other click has.
 func (s *Seal) Append(dst []byte, c Click) []byte {
 	plain := binary.BigEndian.AppendUint64(make([]byte, 0, 64), uint64(c.Subject))
-	plain = append(binary.BigEndian.AppendUint64(plain, uint64(c.Time)<<16|uint64(c.Rule)), c.Variant...)
+	packed := uint64(c.Time)<<16 | uint64(c.Rule)
+	if c.Uncounted {
+		packed |= uncountedBit
+	}
+	plain = append(binary.BigEndian.AppendUint64(plain, packed), c.Variant...)
 	return base64.RawURLEncoding.AppendEncode(append(dst, version...), s.aead.Seal(plain[:0], nil, plain, nil))
 }
 
@@ -81,5 +88,8 @@ func (s *Seal) Parse(id string) (Click, error) {
 		return Click{}, ErrForeign
 	}
 	packed := binary.BigEndian.Uint64(plain[8:])
-	return Click{Subject: clicks.Subject(binary.BigEndian.Uint64(plain)), Time: int64(packed >> 16), Rule: uint16(packed), Variant: string(plain[fixedSize:])}, nil
+	return Click{
+		Subject: clicks.Subject(binary.BigEndian.Uint64(plain)), Time: int64(packed &^ uncountedBit >> 16), Rule: uint16(packed),
+		Variant: string(plain[fixedSize:]), Uncounted: packed&uncountedBit != 0,
+	}, nil
 }

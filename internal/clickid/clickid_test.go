@@ -23,6 +23,11 @@ func TestAnIDSaysItsClickOnlyAsItWasMade(t *testing.T) {
 			t.Errorf("%s says %+v: %v", id, got, err)
 		}
 	}
+	bot := sample()
+	bot.Uncounted = true
+	if got, err := seal.Parse(string(seal.Append(nil, bot))); got != bot || err != nil {
+		t.Errorf("a bot's ID says %+v: %v", got, err)
+	}
 	if fresh == string(seal.Append(nil, sample())) {
 		t.Error("two clicks have one ID")
 	}

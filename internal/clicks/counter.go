@@ -2,9 +2,10 @@ package clicks
 
 import (
 	"cmp"
-	"encoding/binary"
 	"slices"
 	"time"
+
+	"atajo/internal/fields"
 )
 
 // MaxEvents is the most events of one batch.
@@ -19,17 +20,20 @@ type Counter struct {
 
 	facets  []Facet                       // by number; number 0 is no facet
 	numbers [Dimensions]map[string]uint32 // of the facets, by name
+	latest  [Dimensions]uint32            // the number that each was last asked for
 	events  []listed
 	clicks  []click
 	text    int // the bytes of the events' names
 
 	// These are Seal's.
-	counts   []uint64 // by the facet's number
-	counted  []uint32
-	mixes    []uint64 // the numbers of three facets in each
-	visitors Visitors
-	tally    []byte
-	out      []byte
+	counts     []uint64 // by the facet's number
+	counted    []uint32
+	slugs      []uint32
+	mixes      map[[mixParts]uint32]uint32 // the number of each, by those of its facets
+	row        []uint64                    // a row's clicks, each as the number of its mix and then its place
+	visitors   Visitors
+	tally, mix []byte
+	out        []byte
 }
 
 type listed struct {
@@ -60,7 +64,7 @@ func (c *Counter) Full() bool { return len(c.events) == MaxEvents || c.text > Ma
 // Add counts an event. It keeps its strings, but not the event.
 func (c *Counter) Add(e *Event) {
 	if c.facets == nil {
-		c.facets = make([]Facet, 1)
+		c.facets, c.mixes = make([]Facet, 1), map[[mixParts]uint32]uint32{}
 		for i := range c.numbers {
 			c.numbers[i] = map[string]uint32{}
 		}
@@ -79,13 +83,32 @@ func (c *Counter) Add(e *Event) {
 	c.events = append(c.events, event)
 }
 
+// number gives equal facets one number, except slugs: nearly every event has another, so they are compared only within a row.
 func (c *Counter) number(f Facet) uint32 {
+	if latest := c.latest[f.Dimension]; latest != 0 && c.facets[latest].Name == f.Name {
+		return latest
+	}
 	number, found := c.numbers[f.Dimension][f.Name]
 	if !found {
-		number, c.facets = uint32(len(c.facets)), append(c.facets, f)
-		c.numbers[f.Dimension][f.Name] = number
+		if number, c.facets = uint32(len(c.facets)), append(c.facets, f); f.Dimension != VisitedCode {
+			c.numbers[f.Dimension][f.Name] = number
+		}
 	}
+	c.latest[f.Dimension] = number
 	return number
+}
+
+// unifySlugs gives the equal slugs of the row one number. A link has only a few.
+func (c *Counter) unifySlugs() {
+	c.slugs = c.slugs[:0]
+	for _, place := range c.row {
+		number := &c.clicks[place].facets[VisitedCode]
+		if i := slices.IndexFunc(c.slugs, func(seen uint32) bool { return c.facets[seen] == c.facets[*number] }); i >= 0 {
+			*number = c.slugs[i]
+		} else {
+			c.slugs = append(c.slugs, *number)
+		}
+	}
 }
 
 // Seal returns the batch of the events so far, and starts the next. The batch is
@@ -110,54 +133,91 @@ func (c *Counter) Seal(id BatchID, now time.Time) Batch {
 	for _, numbers := range c.numbers {
 		clear(numbers)
 	}
+	clear(c.mixes)
+	clear(c.latest[:])
 	c.facets, c.events, c.clicks = c.facets[:min(len(c.facets), 1)], c.events[:0], c.clicks[:0]
 	c.out, c.text = b.rows, 0
 	return b
 }
 
 func (c *Counter) appendTally(b []byte, row []listed) []byte {
-	var total Total
-	c.visitors, c.counted, c.mixes = Visitors{few: c.visitors.few[:0]}, c.counted[:0], c.mixes[:0]
+	c.row = c.row[:0]
 	for _, event := range row {
-		if event.click < 0 {
-			total.Bots++
-			continue
-		}
-		total.Clicks++
-		c.visitors.Add(c.clicks[event.click].visitor)
-		numbers := c.clicks[event.click].facets[:]
-		if c.ByHour {
-			numbers = numbers[:FirstDimensions]
-		} else {
-			c.mixes = append(c.mixes, uint64(numbers[Country])<<(2*numberBits)|uint64(numbers[Referrer])<<numberBits|uint64(numbers[Device]))
-		}
-		for _, number := range numbers {
-			if c.counts[number]++; number != 0 && c.counts[number] == 1 {
-				c.counted = append(c.counted, number)
-			}
+		if event.click >= 0 {
+			c.row = append(c.row, uint64(event.click))
 		}
 	}
-	b = c.visitors.append(total.append(b))
-	for _, number := range c.counted {
-		b, c.counts[number] = appendFacet(b, c.facets[number], c.counts[number]), 0
+	if len(c.row) > 1 {
+		c.unifySlugs()
+	}
+	b = c.appendFigures(b, c.row, uint64(len(row)-len(c.row)), false)
+	if c.ByHour || len(c.row) == 0 {
+		return b
+	}
+	if b = append(b, mixMark); len(c.row) == 1 {
+		return b
 	}
 	return c.appendMixes(b)
 }
 
-// numberBits holds the number of any facet of a batch.
-const numberBits = 20
-
-// appendMixes leaves out one whose name would be too long.
-func (c *Counter) appendMixes(b []byte) []byte {
-	slices.Sort(c.mixes)
-	for rest := c.mixes; len(rest) > 0; {
-		n, _ := slices.BinarySearch(rest, rest[0]+1)
-		name := func(place int) string { return c.facets[rest[0]>>(place*numberBits)&(1<<numberBits-1)].Name }
-		if size := len(name(2)) + len(name(1)) + len(name(0)) + 2; size <= MaxName {
-			b = append(append(append(b, byte(mix), byte(size)), name(2)...), mixSeparator...)
-			b = binary.AppendUvarint(append(append(append(b, name(1)...), mixSeparator...), name(0)...), uint64(n))
+// appendFigures appends a tally up to its mixes. The low half of each number is the place of a click.
+func (c *Counter) appendFigures(b []byte, places []uint64, bots uint64, ofMix bool) []byte {
+	c.visitors, c.counted = Visitors{few: c.visitors.few[:0]}, c.counted[:0]
+	for _, place := range places {
+		click := &c.clicks[uint32(place)]
+		c.visitors.Add(click.visitor)
+		numbers := click.facets[:]
+		if c.ByHour {
+			numbers = numbers[:FirstDimensions]
 		}
-		rest = rest[n:]
+		for dimension, number := range numbers {
+			if number == 0 || ofMix && Dimension(dimension).isMixed() {
+				continue
+			}
+			if c.counts[number]++; c.counts[number] == 1 {
+				c.counted = append(c.counted, number)
+			}
+		}
+	}
+	b = c.visitors.append(Total{uint64(len(places)), bots}.append(b))
+	for _, number := range c.counted {
+		b, c.counts[number] = appendFacet(b, c.facets[number], c.counts[number]), 0
+	}
+	return b
+}
+
+// mixOf returns the numbers of the facets in the name of a click's mix.
+func (c *Counter) mixOf(place uint64) (numbers [mixParts]uint32) {
+	for i, dimension := range mixed() {
+		numbers[i] = c.clicks[uint32(place)].facets[dimension]
+	}
+	return numbers
+}
+
+// appendMixes appends those of the row, unless it has only one.
+func (c *Counter) appendMixes(b []byte) []byte {
+	for i, place := range c.row {
+		mix := c.mixOf(place)
+		number, known := c.mixes[mix]
+		if !known {
+			number = uint32(len(c.mixes))
+			c.mixes[mix] = number
+		}
+		c.row[i] |= uint64(number) << 32
+	}
+	slices.Sort(c.row)
+	for rest := c.row; len(rest) > 0; {
+		n, _ := slices.BinarySearch(rest, (rest[0]>>32+1)<<32)
+		if n == len(c.row) {
+			break
+		}
+		c.mix = c.mix[:0]
+		for _, number := range c.mixOf(rest[0]) {
+			c.mix = append(append(c.mix, c.facets[number].Name...), mixSeparator...)
+		}
+		b = fields.AppendSized(b, c.mix[:len(c.mix)-1])
+		c.mix, rest = c.appendFigures(c.mix[:0], rest[:n], 0, true), rest[n:]
+		b = fields.AppendSized(b, c.mix)
 	}
 	return b
 }

@@ -39,7 +39,7 @@ func appendFacet(b []byte, f Facet, clicks uint64) []byte {
 }
 
 func readFacet(r *fields.Reader) (key []byte, clicks uint64) {
-	if len(r.Rest) < 2 || r.Rest[0] >= Dimensions && Dimension(r.Rest[0]) != mix || r.Rest[1] > MaxName {
+	if len(r.Rest) < 2 || r.Rest[0] >= Dimensions || r.Rest[1] > MaxName {
 		r.Bad = true
 		return nil, 0
 	}
@@ -73,11 +73,15 @@ func (f *facets) add(key []byte, clicks uint64) {
 		known.clicks += clicks
 		return
 	}
+	f.insert(share{string(key), clicks})
+}
+
+func (f *facets) insert(s share) {
 	if f.shares == nil {
-		f.shares = make([]share, 0, Dimensions+2)
+		f.shares = make([]share, 0, Dimensions)
 	}
-	if f.shares = append(f.shares, share{string(key), clicks}); f.index != nil {
-		f.index[f.shares[len(f.shares)-1].key] = len(f.shares) - 1
+	if f.shares = append(f.shares, s); f.index != nil {
+		f.index[s.key] = len(f.shares) - 1
 	}
 	if len(f.shares) > maxOpen {
 		f.trim(maxOpen / Dimensions / 2)
@@ -100,12 +104,12 @@ func (f *facets) trim(keep int) {
 	if len(f.shares) <= keep {
 		return
 	}
-	var kept [mix + 1]int
-	var rest [mix + 1]uint64
+	var kept [Dimensions]int
+	var rest [Dimensions]uint64
 	f.rank()
 	f.shares = slices.DeleteFunc(f.shares, func(s share) bool {
 		facet := s.facet()
-		if facet.Name != "" && (kept[facet.Dimension] < keep || facet.Dimension == mix && kept[mix] < maxMixes) {
+		if facet.Name != "" && kept[facet.Dimension] < keep {
 			kept[facet.Dimension]++
 			return false
 		}
@@ -132,7 +136,7 @@ func (f *facets) append(b []byte) []byte {
 // remove keeps the sum of each dimension right, though the two may have folded
 // different names away.
 func (f *facets) remove(part facets) {
-	var owed [mix + 1]uint64
+	var owed [Dimensions]uint64
 	take := func(from *share, clicks uint64) (left uint64) {
 		if from == nil {
 			return clicks

@@ -9,25 +9,39 @@ import (
 	"testing"
 )
 
-func TestAFilterCountsWhatItCannotTest(t *testing.T) {
-	many := make([]Event, 3000)
-	for i := range many {
-		many[i].Names = [Dimensions]string{Country: "DE", Referrer: fmt.Sprint(i)}
+func TestAFilterSaysWhatItCannotTell(t *testing.T) {
+	clicks := func(count int, change func(i int, e *Event)) []Event {
+		events := make([]Event, count)
+		for i := range events {
+			events[i] = Event{Visitor: uint64(i) << rankBits, Names: [Dimensions]string{Country: []string{"DE", "ES"}[i%2], VisitedDomain: []string{"a", "b"}[i%2]}}
+			change(i, &events[i])
+		}
+		return events
 	}
-	long := []Event{{Names: [Dimensions]string{Country: "DE", Referrer: strings.Repeat("x", MaxName)}}}
+	referred := seal(new(Counter), clicks(3000, func(i int, e *Event) { e.Visitor, e.Names[Referrer] = 0, fmt.Sprint(i) }))
+	german := Filter{Names: map[Dimension]string{Country: "DE"}}
+	own, guest := Filter{Domain: Domain{Others: []string{"b"}, Own: []Subject{0}}}, Filter{Domain: Domain{Names: []string{"b"}, Guests: []Subject{0}}}
+	old := seal(&Counter{ByHour: true}, clicks(4, func(int, *Event) {}))
 	for name, c := range map[string]struct {
-		batch            Batch
-		passed, untested uint64
+		batch  Batch
+		filter Filter
+		want   string // the clicks that pass, those untested, whether visitors are lacking, and the cities' long tail
 	}{
-		"today's":          {seal(new(Counter), sample()), 2, 0},
-		"of level 1":       {seal(&Counter{ByHour: true}, sample()), 0, 2},
-		"with a long tail": {seal(new(Counter), many), maxMixes, 3000 - maxMixes},
-		"with a long name": {seal(new(Counter), long), 0, 1},
+		"today's":             {seal(new(Counter), sample()), german, "2 0 false 0"},
+		"of level 1":          {old, german, "0 4 false 0"},
+		"of level 1, at home": {old, own, "4 0 false 0"},
+		"of level 1, away":    {old, guest, "0 0 false 0"},
+		"many mixes":          {referred, german, "1024 1976 false 0"},
+		"many mixes, at home": {referred, own, "1500 0 true 0"},
+		"many mixes, away":    {referred, guest, "1500 0 true 0"},
+		"a long name":         {seal(new(Counter), clicks(4, func(_ int, e *Event) { e.Names[Referrer] = strings.Repeat("x", MaxName) })), german, "2 0 false 0"},
+		"many visitors":       {seal(new(Counter), clicks(3000, func(int, *Event) {})), german, "1500 0 true 0"},
+		"many cities":         {seal(new(Counter), clicks(1000, func(i int, e *Event) { e.Names[City] = fmt.Sprint(i) })), german, "500 0 false 244"},
 	} {
-		var got Tally
-		filtered, err := Filter{Country: "DE"}.Append(nil, sum(t, c.batch).Append(nil))
-		if err != nil || got.AddBytes(filtered) != nil || got.Total != (Total{Clicks: c.passed}) || got.Untested() != c.untested {
-			t.Errorf("%s: %+v pass, and %d are untested: %v", name, got.Total, got.Untested(), err)
+		var got Sum
+		err := got.AddPassing(&c.filter, 0, sum(t, c.batch).Append(nil))
+		if text := fmt.Sprint(got.Clicks, got.Untested, got.LacksVisitors, got.Facets()[Facet{Dimension: City}]); err != nil || text != c.want {
+			t.Errorf("%s: got %s, want %s: %v", name, text, c.want, err)
 		}
 	}
 }
@@ -56,9 +70,14 @@ func TestNothingNewIsSealedAtLevel1(t *testing.T) {
 
 func FuzzFilter(f *testing.F) {
 	f.Add(sum(f, seal(new(Counter), sample())).Append(nil))
+	f.Add(sum(f, seal(new(Counter), append(sample(), Event{Names: [Dimensions]string{VisitedDomain: "b"}}))).Append(nil))
 	f.Fuzz(func(t *testing.T, b []byte) {
-		if filtered, err := (Filter{Country: "DE"}).Append(nil, b); (err == nil) != (check(b) == nil) || check(filtered) != nil {
-			t.Errorf("%x gives %x, %v", b, filtered, err)
+		for _, filter := range []Filter{{Names: map[Dimension]string{Country: "DE"}}, {Domain: Domain{Own: []Subject{0}, Others: []string{"b"}}}} {
+			var sum Sum
+			if err := sum.AddPassing(&filter, 0, b); err != nil && check(b) == nil {
+				t.Errorf("%x gives %v", b, err)
+			}
+			sum.Facets()
 		}
 	})
 }

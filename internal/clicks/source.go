@@ -30,7 +30,8 @@ type View interface {
 	// Each shows visit, in any order, the total of every subject that has one from a
 	// time until before another. For two zeros that is all time.
 	Each(ctx context.Context, from, to Quarter, visit func(Subject, Total) error) error
-	// Where returns the clicks that pass a filter, in place of any that the view has.
+	// Where returns the clicks that pass a filter, in place of any that the view has. A report
+	// under a filter with a Domain must name its subjects.
 	Where(Filter) View
 }
 
@@ -49,8 +50,8 @@ type Report struct {
 
 	// Untested is the clicks of which a Filter cannot tell whether they pass. They are in no other figure.
 	Untested uint64
-	// OnlyFilterable says that a Filter has left no visitors, and no facets of other dimensions.
-	OnlyFilterable bool
+	// LacksVisitors says that a Filter has split clicks whose visitors were too many to keep apart. None are counted then.
+	LacksVisitors bool
 }
 
 // Sink is an outside engine that takes raw events.

@@ -34,14 +34,23 @@ type Tally struct {
 	Total
 	Visitors Visitors
 	facets   facets
+	mixes    mixes
 }
 
 // AddBytes adds the tally that Append wrote. After an error, t is of no use.
 func (t *Tally) AddBytes(b []byte) error {
+	if err := t.addFigures(b, false); err != nil {
+		return err
+	}
+	return eachMix(b, t.mixes.add)
+}
+
+// addFigures adds all but the mixes. Of the tally of a mix it leaves out the facets that are in its name.
+func (t *Tally) addFigures(b []byte, ofMix bool) error {
 	r := fields.Reader{Rest: b}
 	t.Add(readTotal(&r))
-	for t.Visitors.read(&r); r.More(); {
-		if key, clicks := readFacet(&r); !r.Bad {
+	for t.Visitors.read(&r); moreFacets(&r); {
+		if key, clicks := readFacet(&r); !r.Bad && (!ofMix || !Dimension(key[0]).isMixed()) {
 			t.facets.add(key, clicks)
 		}
 	}
@@ -58,25 +67,24 @@ func (t *Tally) AddHead(b []byte) error {
 
 // check is AddBytes without the adding.
 func check(b []byte) error {
-	r := fields.Reader{Rest: b}
-	readTotal(&r)
-	for (*Visitors)(nil).read(&r); r.More(); {
-		readFacet(&r)
-	}
-	return r.Err(ErrMalformed)
+	return eachMix(b, func(_ mixNames, tally []byte) error {
+		r := fields.Reader{Rest: tally}
+		eachFacet(&r, func([]byte, uint64) {})
+		return r.Err(ErrMalformed)
+	})
 }
 
 // Append appends the tally's bytes. It first cuts long tails short.
-func (t *Tally) Append(b []byte) []byte { return t.facets.append(t.Visitors.append(t.append(b))) }
+func (t *Tally) Append(b []byte) []byte {
+	return t.mixes.append(t.facets.append(t.Visitors.append(t.append(b))), t)
+}
 
 // Facets returns the clicks of each facet. It first cuts long tails short.
 func (t *Tally) Facets() map[Facet]uint64 {
 	t.facets.trim(maxNames)
 	all := map[Facet]uint64{}
 	for _, s := range t.facets.shares {
-		if f := s.facet(); f.Dimension != mix {
-			all[f] = s.clicks
-		}
+		all[s.facet()] = s.clicks
 	}
 	return all
 }
@@ -89,4 +97,5 @@ func (t *Tally) Remove(part *Tally) {
 		t.Visitors = Visitors{}
 	}
 	t.facets.remove(part.facets)
+	t.mixes.remove(part.mixes)
 }

@@ -2,6 +2,7 @@ package destination
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"atajo/internal/unicode15"
 )
@@ -48,6 +49,10 @@ func plainHost(given string) (string, bool) {
 func standardHost(given string) (string, bool) {
 	if strings.HasPrefix(given, "[") {
 		return ipv6Host(given)
+	}
+	// A browser does not join a raw byte and an escaped one into a character.
+	if !utf8.ValidString(given) {
+		return "", false
 	}
 	name := unescape(given)
 	host, ok := unicode15.ToASCII(name)

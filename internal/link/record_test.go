@@ -49,6 +49,10 @@ func goldenRecords() map[string]Record {
 		"\x40\x03\x08\x01\x02tel:1":  {Domain: 1, Status: 302, Generation: 2, URL: url},
 		"\x43\x01C\x02\x0a\x00tel:1": {Domain: 1, Status: 302, NoCode: true, ExactCase: true, Alias: []byte("C"), URL: url},
 		"\x43\x01b\x03\x0d\x01\x00":  {Domain: 1, Status: 302, NoCode: true, Alias: []byte("b"), Pointer: true},
+		"\x40\x1d\x0b\x01\x01\x0c\x01\x02\x0e\x06\x01t\x01d\x01i\x0f\x01\x0b\x10\x00\x12\x00\x14\x06\x01c\x01b\x01ltel:1": {
+			Domain: 1, Status: 302, URL: url, Review: Held, Advisory: WebRisk, MaxVisits: 5, UsedUp: true, TrackConversions: true, ForwardPath: true,
+			Preview: Preview{Title: "t", Description: "d", Image: "i"}.bytes(), QR: QR{Color: "c", Background: "b", Logo: "l"}.bytes(),
+		},
 	}
 }
 

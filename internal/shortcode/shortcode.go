@@ -27,14 +27,17 @@ const (
 type Key [16]byte
 
 // Code returns the code of an ID, which must be below Count.
-func (k Key) Code(id uint64) string {
+func (k Key) Code(id uint64) string { return string(k.AppendCode(make([]byte, 0, Length), id)) }
+
+// AppendCode appends what Code returns.
+func (k Key) AppendCode(b []byte, id uint64) []byte {
 	n := k.permutation().forward(id)
 	var code [Length]byte
 	for i := Length - 1; i >= 0; i-- {
 		code[i] = alphabet[n%62]
 		n /= 62
 	}
-	return string(code[:])
+	return append(b, code[:]...)
 }
 
 // ID returns the ID that a code stands for, or false if the text is no code.

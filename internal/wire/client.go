@@ -42,7 +42,7 @@ func NewClient(dial Dialer) *Client {
 	return &Client{transport: &http.Transport{
 		DialContext:         func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) },
 		DisableCompression:  true,
-		MaxIdleConnsPerHost: 8,
+		MaxIdleConnsPerHost: 64, // reads of cold links come many at a time
 		IdleConnTimeout:     30 * time.Second,
 	}}
 }
@@ -65,12 +65,7 @@ func (c *Client) Manifest(ctx context.Context) (snapshot.Manifest, error) {
 	if err != nil {
 		return snapshot.Manifest{}, err
 	}
-	defer body.Close()
-	b, err := io.ReadAll(io.LimitReader(body, maxMessage))
-	if err != nil {
-		return snapshot.Manifest{}, err
-	}
-	manifest, err := snapshot.ParseManifest(b)
+	manifest, err := ReadManifest(body)
 	if err == nil {
 		c.manifest, c.etag = manifest, response.Header.Get("ETag")
 	}

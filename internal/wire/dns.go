@@ -13,6 +13,7 @@ type Site struct {
 	Region    string       `json:"region,omitempty"`
 	Weight    uint16       `json:"weight"`
 	HealthURL string       `json:"healthUrl"`
+	HTTP3     bool         `json:"http3,omitempty"`
 }
 
 // Listing is an edge as responders get to know it.
@@ -40,6 +41,7 @@ type Registry struct {
 	SettingsVersion
 
 	Zones      []string            `json:"zones"`
+	HTTPS      []string            `json:"https,omitempty"`   // the zones that browsers may be told to reach only over TLS, on port 443
 	Drained    []string            `json:"drained,omitempty"` // names of edges
 	Revoked    []string            `json:"revoked,omitempty"`
 	Challenges map[string][]string `json:"challenges,omitempty"` // TXT values for ACME, by owner name

@@ -28,7 +28,12 @@ type Report struct {
 	Leaving  bool   `json:"leaving,omitempty"`
 	Ports    Ports  `json:"ports"`
 	Vitals   Vitals `json:"vitals"`
+	// Damaged names objects of the link store that have lately failed the edge's checks.
+	Damaged []string `json:"damaged,omitempty"`
 }
+
+// MaxDamaged is the most objects that a Report names.
+const MaxDamaged = 16
 
 // Ports is where an edge listens for visitors. A core node fills in a host that the
 // edge leaves out, if it can.
@@ -99,6 +104,7 @@ type Losses struct {
 	Lost     uint64 `json:"lost" doc:"Links that would stop working"`
 	Revived  uint64 `json:"revived" doc:"Links that would work again, or lose a hold or a password"`
 	Reverted uint64 `json:"reverted" doc:"Links that would lose an edit"`
+	Unread   uint64 `json:"unread,omitempty" doc:"Cold links that may have changed after the backup, and that the edge can no longer read"`
 	Links    []Loss `json:"links" doc:"Up to 500 of them, the revived ones first"`
 }
 
@@ -116,6 +122,9 @@ type Vitals struct {
 	Formats release.Formats `json:"formats"`
 	Disk    disk.Space      `json:"disk" doc:"Of its data folder; zero if that cannot be measured"`
 	Clock   time.Time       `json:"clock" doc:"What its clock showed at about seenAt"`
+
+	LinkStoreError string `json:"linkStoreError,omitempty" doc:"Why a leader cannot update the link store, or an edge does not load from it"`
+	Damage         string `json:"damage,omitempty" doc:"What a core node has found in a file of its stores"`
 
 	// RolelessToken is set by the core node, from the connection.
 	RolelessToken bool `json:"rolelessToken,omitempty" doc:"Its token opens what both an edge and a responder need"`

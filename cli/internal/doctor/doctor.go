@@ -91,6 +91,8 @@ func (d *Doctor) Examine(ctx context.Context) (findings []Finding, err error) {
 	add("lag", d.checkLag(ctx, cluster))
 	add("clocks", checkClocks(nodes))
 	add("disks", checkDisks(nodes))
+	add("backup", []Finding{checkBackup(cluster.Backup)})
+	add("store", checkLinkStore(nodes))
 	add("releases", checkReleases(cluster))
 	add("tokens", checkTokens(cluster))
 

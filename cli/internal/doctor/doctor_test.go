@@ -52,8 +52,11 @@ func TestNodes(t *testing.T) {
 		{checkClocks, func(v *wire.Vitals) { v.Clock = now.Add(3 * time.Second) }, []string{"warning: the clock of a is 3s ahead of"}},
 		{checkClocks, func(v *wire.Vitals) { v.Clock = now.Add(-time.Hour) }, []string{"failed: the clock of a is 1h0m0s behind"}},
 		{checkDisks, func(*wire.Vitals) {}, []string{"ok"}},
+		{checkDisks, func(v *wire.Vitals) { v.Damage = "state: 7.sst" }, []string{"failed: a has a damaged file, in state: 7.sst"}},
 		{checkDisks, func(v *wire.Vitals) { v.Disk.Free = 40 << 30 }, []string{"warning: a has 40960 of"}},
 		{checkDisks, func(v *wire.Vitals) { v.Disk.Free = 200 << 20 }, []string{"failed: a has only 200 MiB"}},
+		{checkLinkStore, func(*wire.Vitals) {}, nil},
+		{checkLinkStore, func(v *wire.Vitals) { v.LinkStoreError = "denied" }, []string{"warning: a cannot use the link store: denied"}},
 	} {
 		expect(t, c.check(three(c.change)), c.want...)
 	}

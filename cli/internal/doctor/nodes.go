@@ -68,6 +68,10 @@ func checkClocks(nodes []node) (problems []Finding) {
 
 func checkDisks(nodes []node) (problems []Finding) {
 	for _, n := range nodes {
+		if damage := n.vitals.Damage; damage != "" {
+			problems = append(problems, found(Failed, "%s has a damaged file, in %s", n.name, damage).
+				fix("follow \"Repairing the data folder\" in the manual; after a mere restart the node may not start, or may hide the damage"))
+		}
 		switch space := n.vitals.Disk; {
 		case space.Total == 0:
 			problems = append(problems, found(Warning, "%s cannot measure its disk", n.name).fix("check that its data folder is still there"))
@@ -81,6 +85,17 @@ func checkDisks(nodes []node) (problems []Finding) {
 	return orElse(problems, "every node has room")
 }
 
+// checkLinkStore finds nothing in a cluster that has none.
+func checkLinkStore(nodes []node) (problems []Finding) {
+	for _, n := range nodes {
+		if why := n.vitals.LinkStoreError; why != "" {
+			problems = append(problems, found(Warning, "%s cannot use the link store: %s", n.name, why).
+				fix("check the store, and that every core node and edge has the same --link-store and keys that work; meanwhile edges need the core"))
+		}
+	}
+	return problems
+}
+
 func checkReleases(cluster admin.Cluster) (problems []Finding) {
 	level := max(cluster.Level, 1) // a core node of level 1 tells none
 	for _, n := range cluster.Outdated {
@@ -91,7 +106,7 @@ func checkReleases(cluster admin.Cluster) (problems []Finding) {
 		case n.Level < level:
 			verdict, mend = Failed, "upgrade it"
 		case n.Role == "edge":
-			mend += ", and an edge that is gone for good counts for up to an hour"
+			mend += `; if it is gone for good, use "atajo cluster forget"`
 		}
 		problems = append(problems, found(verdict, "%s", n.Explain(level)).fix("%s", mend))
 	}

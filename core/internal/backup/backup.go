@@ -38,12 +38,21 @@ const (
 )
 
 // Taken is a moment of the stores, held on disk until Discard.
-type Taken struct{ dir string }
+type Taken struct {
+	dir     string
+	store   *state.Store
+	tallies *stats.Store
+}
 
 // Take makes checkpoints under a node's data folder. It holds up no write. Only
 // one may exist at a time.
 func Take(store *state.Store, tallies *stats.Store, data string) (Taken, error) {
-	t := Taken{filepath.Join(data, scratchFolder)}
+	return TakeInto(store, tallies, filepath.Join(data, scratchFolder))
+}
+
+// TakeInto is Take with a folder of the caller's, on the stores' disk, which it replaces.
+func TakeInto(store *state.Store, tallies *stats.Store, dir string) (Taken, error) {
+	t := Taken{dir, store, tallies}
 	t.Discard()
 	// The clicks come first, so that the state has every erasure that they have.
 	err := errors.Join(os.Mkdir(t.dir, disk.DirMode),
@@ -59,10 +68,23 @@ func Take(store *state.Store, tallies *stats.Store, data string) (Taken, error) 
 func (t Taken) Discard() { _ = os.RemoveAll(t.dir) }
 
 // DiscardLeftover removes a checkpoint that a crash left under a data folder.
-func DiscardLeftover(data string) { Taken{filepath.Join(data, scratchFolder)}.Discard() }
+func DiscardLeftover(data string) { Taken{dir: filepath.Join(data, scratchFolder)}.Discard() }
 
-// Write writes the backup.
+// Write writes the backup for someone who verifies it, and who may want what is left of a damaged store.
 func (t Taken) Write(w io.Writer) error {
+	unchecked := func(string) error { return nil }
+	return t.write(w, unchecked, unchecked)
+}
+
+// WriteIntact is Write, but fails at a damaged file, and at once if one is known.
+func (t Taken) WriteIntact(w io.Writer) error {
+	if err := errors.Join(t.store.Damage(), t.tallies.Damage()); err != nil {
+		return err
+	}
+	return t.write(w, t.store.CheckFile, t.tallies.CheckFile)
+}
+
+func (t Taken) write(w io.Writer, checkState, checkClicks func(path string) error) error {
 	if _, err := w.Write(binary.LittleEndian.AppendUint16([]byte(magic), formatVersion)); err != nil {
 		return err
 	}
@@ -71,10 +93,12 @@ func (t Taken) Write(w io.Writer) error {
 		return err
 	}
 	sum := sha256.New()
-	for _, folder := range []string{StateFolder, ClicksFolder} {
-		if err := disk.Pack(io.MultiWriter(compressed, sum), filepath.Join(t.dir, folder)); err != nil {
-			return err
-		}
+	summed := io.MultiWriter(compressed, sum)
+	if err := disk.Pack(summed, filepath.Join(t.dir, StateFolder), checkState); err != nil {
+		return err
+	}
+	if err := disk.Pack(summed, filepath.Join(t.dir, ClicksFolder), checkClicks); err != nil {
+		return err
 	}
 	_, err = compressed.Write(sum.Sum(nil))
 	return errors.Join(err, compressed.Close())

@@ -33,6 +33,8 @@ type DB struct {
 	mu      sync.RWMutex
 	db      *pebble.DB
 	closing atomic.Bool
+
+	damage atomic.Pointer[FileError]
 }
 
 // Open opens or creates the database in dir. It calls opened before any other use,
@@ -42,6 +44,7 @@ func Open(dir string, options pebble.Options, log *slog.Logger, opened func(*peb
 	d.options.Logger, d.options.FormatMajorVersion = d.log, pebble.FormatTableFormatV6
 	d.options.FS = measuringFS{cmp.Or(options.FS, vfs.Default)}
 	d.options.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // the other levels inherit it
+	d.options.Levels[6].FilterPolicy = pebble.NoFilterPolicy  // Pebble would not read it
 	if err := errors.Join(os.RemoveAll(d.Incoming()), os.RemoveAll(d.outgoing())); err != nil {
 		return nil, err
 	}
@@ -63,6 +66,7 @@ func (d *DB) open() error {
 		return errors.Join(fmt.Errorf("read the store in %s: %w", d.dir, err), db.Close())
 	}
 	d.db = db
+	d.damage.Store(nil)
 	return nil
 }
 
@@ -86,7 +90,7 @@ func (d *DB) use(f func(*pebble.DB) error) error {
 		return ErrUnavailable
 	}
 	defer d.log.exitOnDiskPanic()
-	return f(d.db)
+	return d.Note(f(d.db))
 }
 
 // Wanted reports that Replace or Close is waiting, so a long use should give up.

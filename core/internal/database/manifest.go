@@ -17,9 +17,6 @@ import (
 // the tables that the lost part named, deletes them, and replays its latest writes over the gap.
 // So the length of the manifest is noted each time that it is synced, and checked before opening.
 
-// ErrDamaged reports a database that has lost part of what it had stored.
-var ErrDamaged = errors.New("damaged")
-
 const (
 	manifestPrefix = "MANIFEST-"
 	lengthFile     = "manifest-length"

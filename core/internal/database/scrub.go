@@ -46,20 +46,30 @@ func (d *DB) Scrub(ctx context.Context, spans []Span, writers sync.Locker) error
 	spans = slices.CompactFunc(spans, func(a, b Span) bool { return bytes.Equal(a.From, b.From) && bytes.Equal(a.Before, b.Before) })
 	// The first pass brings each key's versions together. The second is for the files that still have
 	// several, because a snapshot was open when they met, or that have a deleted key.
-	if err := d.compact(ctx, spans); err != nil {
+	if err := d.Compact(ctx, spans...); err != nil {
 		return err
 	}
 	if err := d.touchTables(spans, writers); err != nil {
 		return err
 	}
-	if err := d.compact(ctx, spans); err != nil {
+	if err := d.Compact(ctx, spans...); err != nil {
 		return err
 	}
 	return d.replaceManifest(ctx)
 }
 
-func (d *DB) compact(ctx context.Context, spans []Span) error {
-	err := d.Use((*pebble.DB).Flush)
+// Compact brings the versions of each key in some spans together, below level 0.
+func (d *DB) Compact(ctx context.Context, spans ...Span) error {
+	err := d.Use(func(db *pebble.DB) error {
+		flushed, err := db.AsyncFlush()
+		if err == nil {
+			select {
+			case <-flushed:
+			case <-ctx.Done(): // Pebble never gives up a flush, even on a full disk
+			}
+		}
+		return cmp.Or(err, ctx.Err())
+	})
 	for _, span := range spans {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			break

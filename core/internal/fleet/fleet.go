@@ -101,6 +101,7 @@ func (f *Fleet) Complete() bool {
 func (f *Fleet) Record(ctx context.Context, token string, report wire.Report) wire.Reply {
 	report.Instance, report.Vitals = clip(report.Instance), bounded(report.Vitals)
 	report.Ports = wire.Ports{HTTP: clip(report.Ports.HTTP), HTTPS: clip(report.Ports.HTTPS)}
+	report.Damaged = slices.DeleteFunc(slices.Clone(report.Damaged[:min(len(report.Damaged), wire.MaxDamaged)]), func(name string) bool { return len(name) > maxText })
 	f.store(Edge{Report: report, Token: token, Seen: time.Now()})
 	f.heard.Set(struct{}{})
 	if report.Leaving {
@@ -122,7 +123,7 @@ func (f *Fleet) Record(ctx context.Context, token string, report wire.Report) wi
 func clip(text string) string { return text[:min(len(text), maxText)] }
 
 func bounded(v wire.Vitals) wire.Vitals {
-	v.Release = clip(v.Release)
+	v.Release, v.LinkStoreError, v.Damage = clip(v.Release), clip(v.LinkStoreError), clip(v.Damage)
 	return v
 }
 
@@ -162,6 +163,16 @@ func (f *Fleet) Any(match func(Edge) bool) bool {
 		}
 	}
 	return false
+}
+
+// Damaged returns the objects of the link store that live edges call damaged.
+func (f *Fleet) Damaged() (objects []string) {
+	for _, e := range f.Edges() {
+		if e.Live() {
+			objects = append(objects, e.Damaged...)
+		}
+	}
+	return objects
 }
 
 // Wait returns the live edges once each has a point. An edge with no links yet

@@ -13,7 +13,7 @@ func (f *Fleet) Sightings() []wire.Sighting {
 	for _, e := range f.Edges() {
 		if age := time.Since(e.Seen); !e.relayed && age < liveFor {
 			if held := e.Held; held != nil {
-				e.Held = &wire.Losses{Lost: held.Lost, Revived: held.Revived, Reverted: held.Reverted}
+				e.Held = &wire.Losses{Lost: held.Lost, Revived: held.Revived, Reverted: held.Reverted, Unread: held.Unread}
 			}
 			sightings = append(sightings, wire.Sighting{Report: e.Report, Token: e.Token, Age: age})
 		}

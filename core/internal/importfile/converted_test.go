@@ -68,9 +68,17 @@ func TestALongLineOfADumpLosesNoRow(t *testing.T) {
 	}
 }
 
+func TestAMessageInADumpHidesNoStatement(t *testing.T) {
+	file := mysqlDump + "Warning: a partial dump will include all GTIDs\nINSERT INTO yourls_url VALUES ('last','https://example.com/','','2024-05-01 12:00:00','',0);"
+	if _, rows := read(t, file, admin.Reading{}); len(rows) != 3 || rows[2].Code != "last" {
+		t.Errorf("got\n%s", show(rows))
+	}
+}
+
 func TestADumpThatMayHideSomethingIsRefused(t *testing.T) {
 	for file, mention := range map[string]string{
-		mysqlDump[:len(mysqlDump)-40]: "cut off",
+		mysqlDump[:len(mysqlDump)-40]:                                                "cut off",
+		strings.Replace(mysqlDump, "2),\n", "2)\n", 1):                               "a comma",
 		mysqlDump + "INSERT INTO other_url (keyword, url) VALUES ('a','http://a');":  "two tables",
 		"INSERT INTO posts VALUES (1,'http://a');":                                   "keyword and url",
 		mysqlDump + "INSERT INTO `yourls_expiry` VALUES ('abc','click',5);":          "yourls_expiry",

@@ -74,6 +74,24 @@ func TestGoldenExportOfARemovedDomain(t *testing.T) {
 	}
 }
 
+func TestGoldenCSVExportsAreRead(t *testing.T) {
+	for name, want := range map[string]string{
+		"export-v1.csv": `s.example/aB3xYz9 https://example.com/?a=1&b=<2> exactCase:true,aliases:[메뉴,https://go.example/mail+],owner:ana,title:Spring \sale\,tags:[a|b,c],` +
+			"startsAt:2026-03-01T00:00:00Z,expiresAt:2027-03-01T00:00:00Z,disabled:true,createdAt:2026-01-02T03:04:05.678Z,updatedAt:2026-02-01T00:00:00Z," +
+			"clicks:1204,bots:31,review:held,blocked:true,withheld:yes\ns.example/plain https://example.com/ tags:[a,b],createdAt:2026-01-02T00:00:00Z,clicks:7",
+		"export-v1-teams.csv": "s.example/offer https://example.com/ workspace:sales,withheld:yes\n" +
+			"s.example/aB https://example.com/ workspace:default,exactCase:true,exactAliases:true,aliases:[cD]",
+	} {
+		golden, err := os.ReadFile("testdata/" + name)
+		must.Do(t, err)
+		_, rows := read(t, string(golden), admin.Reading{})
+		rows[0].LostGuard = when(rows[0].LostGuard != "", "yes") // its words may change
+		if got := show(rows); got != want || !rows[0].Own {
+			t.Errorf("%s gives\n%s\nand counts as our own: %t", name, got, rows[0].Own)
+		}
+	}
+}
+
 func TestCutOffExportOpensNoLink(t *testing.T) {
 	sheet := exported(t, "csv", []Row{{Line: export.Line{Domain: "s.example", Code: "a", Options: link.Options{LongURL: "http://a"}, PasswordHash: "x"}}})
 	for end := len(csvHeader(false)) + 1; end < len(sheet); end++ {

@@ -88,11 +88,15 @@ func (f *File) openDump(src *source, style style) error {
 
 // statement reads a CREATE TABLE or an INSERT as far as it matters, and passes over any other.
 func (d *dump) statement() error {
-	verb := d.next()
-	inserts := verb.is("insert") || verb.is("replace")
+	// A message of mysqldump's may have been saved before a statement, with no semicolon after it.
+	begins := func(t sqlToken) bool { return t.is("insert") || t.is("replace") || t.is("create") }
+	token := d.next()
+	for !token.endsStatement() && !begins(token) {
+		token = d.next()
+	}
+	inserts := !token.is("create")
 	var table string
-	token := verb
-	for !token.endsStatement() && (!inserts && !verb.is("create") || !token.is("(") && !token.is("values")) {
+	for !token.endsStatement() && !token.is("(") && !token.is("values") {
 		table, token = token.text, d.next()
 	}
 	var names []string
@@ -155,7 +159,11 @@ func (d *dump) rows(table string, names []string) error {
 		case !d.visit(rec):
 			return errStop
 		}
-		if !d.next().is(",") {
+		switch next := d.next(); {
+		case next.is(","):
+		case ofLinks && !next.endsStatement() && !next.is("on"):
+			return badFile("is an SQL dump with %.40q in line %d, where a comma or a semicolon must follow a link", next.text, next.line)
+		default:
 			return nil
 		}
 	}

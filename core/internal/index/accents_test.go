@@ -11,7 +11,7 @@ func TestLooseMatcher(t *testing.T) {
 		query, text string
 		want        bool
 	}{
-		{"cafe", "Café", true}, {"café", "cafe", true}, {"cafe", "caf%C3%A9", true}, {"cafe", "cafe\u0301", true}, {"lodz", "Łódź", true},
+		{"cafe", "Café", true}, {"café", "cafe", true}, {"cafe", "caf%C3%A9", true}, {"cafe", "cafe\u0301", true}, {"lodz", "Łódź", true}, {"diyarbakir", "Diyarbakır", true},
 		{"strasse", "Straße", true}, {"viet", "Việt", true}, {"αθηνα", "Αθήνα", true}, {"كتب", "كَتَبَ", true}, {"istanbul", "İstanbul", true},
 		{"か", "が", false}, {"कल", "काल", false}, {"afe", "café", false},
 	} {

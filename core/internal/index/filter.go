@@ -94,7 +94,7 @@ func (cl clause) begins(word []byte) bool {
 // match sets slots to those of a partition that pass the filter; with no clauses that
 // includes the vacant ones. A clause that rules out the partition moves to the front,
 // since it is likely to rule out the next one too.
-func (f filter) match(ctx context.Context, it *pebble.Iterator, partition uint64, slots *slotSet) error {
+func (f filter) match(ctx context.Context, it *pebble.Iterator, pages *packer, partition uint64, slots *slotSet) error {
 	slots.fill()
 	for i, cl := range f {
 		var found slotSet
@@ -102,7 +102,7 @@ func (f filter) match(ctx context.Context, it *pebble.Iterator, partition uint64
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			if err := lookUp(it, partition, prefix, &found); err != nil {
+			if err := pages.lookUp(it, partition, prefix, &found); err != nil {
 				return err
 			}
 		}

@@ -56,11 +56,21 @@ func pageKey(partition uint64, bound string) []byte {
 	return append(append(numberKey(tablePartition, partition), partWords), bound...)
 }
 
+// parsePartitionKey returns the partition of a key in that table, and which part of it the row is.
+func parsePartitionKey(key []byte) (partition uint64, part byte) {
+	return binary.BigEndian.Uint64(key[2:]), key[10]
+}
+
 func pageBound(key []byte) string { return string(key[11:]) }
 
 // Spans returns the keys under which a link's words may have been stored.
 func Spans(id uint64) []database.Span {
 	return []database.Span{database.Under(numberKey(tableInbox)), database.Under(numberKey(tablePartition, id/partitionSize))}
+}
+
+// Between returns the keys of the partitions from one ID until before another.
+func Between(from, before uint64) database.Span {
+	return database.Span{From: numberKey(tablePartition, from/partitionSize), Before: numberKey(tablePartition, before/partitionSize)}
 }
 
 // get returns a copy of a row, or nil if there is none.

@@ -58,7 +58,7 @@ func TestSearchAgreesWithModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		f, links := newFixture(t), model{}
 		f.inboxSize = rapid.Int64Range(1, 300).Draw(t, "inboxSize")
-		f.pageSize = rapid.IntRange(1, 40).Draw(t, "pageSize")
+		f.pageSize = rapid.OneOf(rapid.IntRange(1, 40), rapid.Just(defaultPageSize)).Draw(t, "pageSize")
 		f.capacity = rapid.IntRange(1, 20).Draw(t, "capacity")
 		for range rapid.IntRange(1, 12).Draw(t, "batches") {
 			var batch []update
@@ -71,7 +71,9 @@ func TestSearchAgreesWithModel(t *testing.T) {
 				}
 				batch = append(batch, u)
 			}
-			f.commit(batch...)
+			if f.commit(batch...); rapid.Bool().Draw(t, "pack") {
+				f.pack()
+			}
 
 			for _, q := range []Query{{}, {Text: drawText(t, 2)}, {Text: drawText(t, 1), Terms: drawTerms(t, 1), AnyOf: drawTerms(t, 2)}, {NoneOf: drawTerms(t, 2)}, {NoneOf: drawTerms(t, 1), Kind: 'd'}} {
 				for _, from := range []Cursor{{}, drawCursor(t)} {

@@ -12,8 +12,12 @@ import (
 // that takes the words beyond all others.
 
 // lookUp adds to found the slots of all the words that begin with prefix.
-func lookUp(it *pebble.Iterator, partition uint64, prefix string, found *slotSet) error {
+func (p *packer) lookUp(it *pebble.Iterator, partition uint64, prefix string, found *slotSet) error {
 	return scan(it, pageKey(partition, prefix), numberKey(tablePartition, partition+1), func(_, page []byte) error {
+		page, err := p.plain(page)
+		if err != nil {
+			return err
+		}
 		for f := (fields.Reader{Rest: page}); f.More(); {
 			word, postings := f.Sized(), f.Sized()
 			if f.Bad {
@@ -39,6 +43,7 @@ type pager struct {
 	it       *pebble.Iterator
 	pageSize int
 
+	packer          packer
 	page, postings  []byte
 	oldSlots, slots []uint16
 }
@@ -71,7 +76,9 @@ func (p *pager) find(partition uint64, word string) (bound string, page []byte, 
 	if !p.it.SeekGE(pageKey(partition, word)) {
 		return lastBound, nil, p.it.Error()
 	}
-	page, err = p.it.ValueAndErr()
+	if page, err = p.it.ValueAndErr(); err == nil {
+		page, err = p.packer.plain(page)
+	}
 	return pageBound(p.it.Key()), page, err
 }
 

@@ -36,6 +36,7 @@ type search struct {
 	// iterator of its own.
 	spans, rows *pebble.Iterator
 	slotTimes   []slotTime
+	pages       packer
 }
 
 func (s *search) run(ctx context.Context, reader pebble.Reader) (err error) {
@@ -120,7 +121,7 @@ func (s *search) drain(ctx context.Context) (more bool, err error) {
 // the newest, so that a full queue can turn the others away.
 func (s *search) open(ctx context.Context, partition uint64) error {
 	var slots slotSet
-	if err := s.filter.match(ctx, s.rows, partition, &slots); err != nil {
+	if err := s.filter.match(ctx, s.rows, &s.pages, partition, &slots); err != nil {
 		return err
 	}
 	for chunk := partitionSize/chunkSize - 1; chunk >= 0; chunk-- {

@@ -88,6 +88,6 @@ func (s *Server) store(w http.ResponseWriter, _ *http.Request) error {
 	}
 	body := wire.Compress(listen.Stream(w))
 	defer body.Close()
-	_ = disk.Pack(body, dir) // an archive that is cut short does not unpack
+	_ = disk.Pack(body, dir, s.Stats.CheckFile) // an archive that is cut short does not unpack
 	return nil
 }

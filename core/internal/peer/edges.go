@@ -17,7 +17,7 @@ import (
 const relayInterval = 500 * time.Millisecond
 
 func (s *Server) relay(_ *http.Request) (any, error) {
-	return wire.Relay{Vitals: wire.OwnVitals(s.DB.Dir), Edges: s.Fleet.Sightings(), Responders: s.Fleet.Checkins(), Digests: s.Cluster.Digests()}, nil
+	return wire.Relay{Vitals: s.Cluster.Vitals(), Edges: s.Fleet.Sightings(), Responders: s.Fleet.Checkins(), Digests: s.Cluster.Digests()}, nil
 }
 
 func (s *Server) peers(r *http.Request) (any, error) {

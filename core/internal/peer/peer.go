@@ -70,6 +70,8 @@ func (s *Server) endpoints() []endpoint {
 		{"GET " + wire.PathManifest, trust.Edge, s.manifest},
 		{"GET " + wire.PathFiles + "{name}", trust.Edge, s.file},
 		{"POST " + wire.PathFeed, trust.Edge, s.feed},
+		{"POST " + wire.PathReaches, trust.Edge, withMessage(s.reaches)},
+		{"POST " + wire.PathRecords, trust.Edge, withMessage(s.record)},
 		{"GET " + wire.PathLatest, trust.Edge, withReply(s.latest)},
 		{"GET " + wire.PathTip, trust.Edge, withReply(s.tip)},
 		{"POST " + wire.PathReport, trust.Edge, withMessage(s.report)},

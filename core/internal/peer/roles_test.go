@@ -53,6 +53,8 @@ func TestWhatEachRoleOpens(t *testing.T) {
 		"GET /v1/manifest":           edges,
 		"GET /v1/files/{name}":       edges,
 		"POST /v1/feed":              edges,
+		"POST /v1/reaches":           edges,
+		"POST /v1/records":           edges,
 		"GET /v1/latest":             edges,
 		"GET /v1/tip":                edges,
 		"POST /v1/report":            edges,

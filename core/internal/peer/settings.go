@@ -12,6 +12,7 @@ import (
 	"atajo/core/internal/fleet"
 	"atajo/core/internal/service"
 	"atajo/core/internal/state"
+	"atajo/internal/link"
 	"atajo/internal/trust"
 	"atajo/internal/wire"
 )
@@ -90,6 +91,9 @@ func (s *Server) registry() (*wire.Registry, error) {
 			return err
 		}
 		registry.Drained = slices.Sorted(maps.Keys(drained))
+		if registry.HTTPS, err = s.httpsZones(r, registry.Zones); err != nil {
+			return err
+		}
 		challenges, err := r.SettingsUnder(service.DNSChallengePrefix)
 		for owner, challenge := range challenges {
 			registry.Challenges[owner] = []string{string(challenge.Value)}
@@ -97,6 +101,20 @@ func (s *Server) registry() (*wire.Registry, error) {
 		return err
 	})
 	return registry, err
+}
+
+// httpsZones returns those that are sure to have a certificate. A browser that finds an HTTPS record
+// turns http:// into https://, and does not fall back.
+func (s *Server) httpsZones(r *state.Reader, zones []string) ([]string, error) {
+	home := s.DB.Head().Domains[link.DefaultDomain]
+	if !strings.HasPrefix(home.BaseURL, "https://") || home.EffectivePort() != "443" {
+		return nil, nil
+	}
+	certificates, err := r.SettingsUnder(service.CertificatePrefix)
+	return slices.DeleteFunc(slices.Clone(zones), func(name string) bool {
+		_, issued := certificates[name]
+		return !issued && name != home.Name
+	}), err
 }
 
 // tlsSecrets returns what edges need for TLS, as this node has it. It needs no quorum.

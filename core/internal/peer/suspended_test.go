@@ -31,7 +31,7 @@ func TestARequestThatWaitedForTheStateMeetsItsSuspension(t *testing.T) {
 		defer store.Close()
 		join := func() {
 			for i, c := range []state.Command{
-				{Init: &state.Init{Origin: snapshot.Origin{Cluster: snapshot.Cluster{7}, Epoch: 9}, Domain: link.Domain{ID: link.DefaultDomain, Name: "go.example"}}},
+				{Init: &state.Init{Origin: snapshot.Origin{Cluster: snapshot.Cluster{7}, Epoch: uint64(time.Now().Add(-time.Hour).UnixNano())}, Domain: link.Domain{ID: link.DefaultDomain, Name: "go.example"}}},
 				{Put: &state.Put{Name: service.TicketPrefix + "today", Value: []byte("key"), Announce: true}},
 			} {
 				entry, err := store.Encode(c, time.Now())

@@ -21,38 +21,64 @@ type builder struct {
 	r   *state.Reader
 }
 
-// everything builds a manifest from nothing.
-func (b builder) everything() (snapshot.Manifest, error) {
+// everything builds a manifest from nothing but the store. It takes the segments of packed ranges as they
+// are, while the changes that they lack fit in so many bytes of backlog.
+func (b builder) everything(room uint64) (snapshot.Manifest, error) {
 	m := snapshot.Manifest{Origin: b.r.Origin, Fork: b.r.Fork, Position: b.r.Position}
-	if err := os.MkdirAll(b.dir, disk.DirMode); err != nil {
+	firsts, err1 := b.r.Ranges()
+	packed, err2 := b.r.Packed()
+	journal, err3 := b.r.Preamble()
+	if err := errors.Join(err1, err2, err3, os.MkdirAll(b.dir, disk.DirMode)); err != nil {
 		return m, err
 	}
-	firsts, err := b.r.Ranges()
-	if err != nil {
-		return m, err
+	for _, first := range firsts {
+		segment, lacks, err := b.share(packed[first], room)
+		if errors.Is(err, errNotShared) || beyondRepair(err) {
+			segment, err = b.links(first)
+		}
+		if err != nil {
+			return m, err
+		}
+		for _, c := range lacks {
+			room -= weight(c)
+		}
+		m.Links, journal = append(m.Links, segment), append(journal, lacks...)
 	}
 	names := generations{dir: b.dir, origin: m.Origin}
-	for _, first := range firsts {
-		segment, err := b.links(first)
-		if err != nil {
-			return m, err
-		}
-		m = m.WithLinkSegment(segment)
-		err = b.r.Records(first)(func(id uint64, record []byte) error {
-			return names.add(snapshot.Change{Number: m.Position.Change, ID: id, Value: record})
-		})
-		if err != nil {
-			return m, err
-		}
+	err := b.r.Aliases(func(domain uint32, alias []byte, id uint64) error {
+		return cmp.Or(b.ctx.Err(), names.addName(snapshot.Name{Hash: snapshot.NameHash(m.Origin.Cluster, domain, alias), ID: id}, m.Position.Change))
+	})
+	if err == nil {
+		m.Names, err = names.finishAsOne()
 	}
-	if m.Names, err = names.finishAsOne(); err != nil {
-		return m, err
-	}
-	preamble, err := b.r.Preamble()
 	if err != nil {
 		return m, err
 	}
-	return b.withJournal(m, preamble)
+	return b.withJournal(m, journal)
+}
+
+var errNotShared = errors.New("the range is not packed, or has changed too much since")
+
+// share takes the store's segment of a range, and returns the changes that it lacks.
+func (b builder) share(packed snapshot.Segment, room uint64) (segment snapshot.Segment, lacks []snapshot.Change, err error) {
+	if packed.Name == "" {
+		return segment, nil, errNotShared
+	}
+	var size uint64
+	err = b.r.ChangesAfter(packed, func(c snapshot.Change) bool {
+		lacks, size = append(lacks, c), size+weight(c)
+		return size <= room
+	})
+	if err = cmp.Or(err, b.ctx.Err()); err == nil && size > room {
+		err = errNotShared
+	}
+	if err == nil {
+		segment, err = b.r.Share(b.dir, packed)
+	}
+	if err != nil {
+		return segment, nil, err
+	}
+	return segment, lacks, nil
 }
 
 // next builds the manifest that follows another, with new segments for some ranges.

@@ -26,7 +26,7 @@ type fixture struct {
 
 // idle is a policy under which nothing is due.
 func idle() Policy {
-	return Policy{Interval: time.Hour, BusyChanges: 1 << 40, Trained: 1 << 40, Quiet: time.Hour, MaxBacklog: 1 << 40, KeepChanges: 1 << 40}
+	return Policy{Interval: time.Hour, BusyChanges: 1 << 40, Trained: 1 << 40, Quiet: time.Hour, MaxBacklog: 1 << 40, KeepChanges: 1 << 40, Full: 1 << 40}
 }
 
 func newFixture(t *testing.T, policy Policy) *fixture {
@@ -56,6 +56,12 @@ func (f *fixture) apply(c state.Command) {
 	must.Do(f.t, err)
 	_, err = f.store.Decode(results[0])
 	must.Do(f.t, err)
+}
+
+func (f *fixture) raiseLevel() {
+	for f.apply(state.Command{Level: 2}); f.store.Head().Migration != ""; {
+		f.apply(state.Command{Migrate: 1000})
+	}
 }
 
 func rangeStart(n int) uint64 { return uint64(n) * snapshot.RangeEnd(0) }
@@ -88,6 +94,14 @@ func (f *fixture) flush() snapshot.Manifest {
 	f.t.Helper()
 	must.Do(f.t, f.step(f.t.Context(), func(load) bool { return true }))
 	return f.published.Get()
+}
+
+func (f *fixture) packed() (ranges map[uint64]snapshot.Segment) {
+	must.Do(f.t, f.store.Read(func(r *state.Reader) (err error) {
+		ranges, err = r.Packed()
+		return err
+	}))
+	return ranges
 }
 
 // journal returns the records in the published journal.

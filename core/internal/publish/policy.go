@@ -28,17 +28,20 @@ type Policy struct {
 	MaxBacklog uint64
 	// KeepChanges is how far behind the manifest the feed is kept.
 	KeepChanges uint64
+	// The store packs a range that has Full records, or a sixteenth of that once there is a later one.
+	Full uint64
 }
 
 // DefaultPolicy returns the policy that a core node runs with.
 func DefaultPolicy() Policy {
 	return Policy{
 		Interval:    250 * time.Millisecond,
-		BusyChanges: fault.Shrink[uint64](64<<10, 24),
+		BusyChanges: fault.Shrink[uint64](192<<10, 24), // so a bulk load learns one table for each range
 		Trained:     fault.Shrink[uint64](192<<10, 48),
 		Quiet:       5 * time.Second,
 		MaxBacklog:  32 << 20,
 		KeepChanges: fault.Shrink[uint64](512<<10, 48),
+		Full:        fault.Shrink[uint64](1<<20, 128),
 	}
 }
 
@@ -55,8 +58,8 @@ type load struct {
 	deletes        bool
 }
 
-// overlayOverhead is about what an edge spends on a change besides its value.
-const overlayOverhead = 64
+// weight is about how many bytes an edge spends on a change.
+func weight(c snapshot.Change) uint64 { return uint64(len(c.Value)) + 64 }
 
 func (b *backlog) add(f snapshot.Frame) error {
 	for _, c := range f.Changes {
@@ -67,7 +70,7 @@ func (b *backlog) add(f snapshot.Frame) error {
 			if err != nil {
 				return err
 			}
-			b.ranges[first] = load{l.changes + 1, l.bytes + uint64(len(c.Value)) + overlayOverhead, min(l.lowest, c.ID), l.deletes || record.Deleted}
+			b.ranges[first] = load{l.changes + 1, l.bytes + weight(c), min(l.lowest, c.ID), l.deletes || record.Deleted}
 		}
 	}
 	b.through, b.grew = f.Position, time.Now()
@@ -94,6 +97,12 @@ func (p Policy) due(m snapshot.Manifest, b backlog) []uint64 {
 		l, records := b.ranges[first], m.LinkSegment(first).Count
 		if l.changes >= max(p.BusyChanges, records) || quiet && 8*l.changes >= records || overfull && left > p.MaxBacklog/2 {
 			due, left = append(due, first), left-l.bytes
+		}
+	}
+	// Once IDs have moved on from a range, its segment gets the last of them. It is then packed, and seldom touched again.
+	for _, first := range slices.Sorted(maps.Keys(b.ranges)) {
+		if next := snapshot.RangeEnd(first); slices.Contains(due, next) && m.LinkSegment(next).Name == "" && !slices.Contains(due, first) {
+			due = append(due, first)
 		}
 	}
 	return due

@@ -1,13 +1,16 @@
 // Package publish keeps a core node's snapshot folder close behind its store.
 //
-// It works from a frozen moment of the store, so it never holds up a write. The
-// folder is derived data: whatever in it is lost or damaged is built again.
+// It builds from a frozen moment of the store, so only packing holds up a write, and briefly. The
+// folder is derived data: whatever in it is lost or damaged is built again. The store
+// shares the segments of full ranges by hard links, so damage within one of those is damage to the store.
 package publish
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -18,6 +21,7 @@ import (
 	"atajo/core/internal/state"
 	"atajo/internal/sys/ctxsync"
 	"atajo/internal/sys/disk"
+	"atajo/internal/sys/objects"
 	"atajo/snapshot"
 )
 
@@ -56,13 +60,14 @@ func (p *Publisher) Run(ctx context.Context) error {
 	}
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	for {
+	// A new node's first step takes the segments of packed ranges, which a flush would build again.
+	for flushes := chan flush(nil); ; flushes = p.flushes {
 		var asked flush
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-timer.C:
-		case asked = <-p.flushes:
+		case asked = <-flushes:
 		}
 		err := p.step(ctx, asked.ranges)
 		timer.Reset(p.policy.Interval)
@@ -103,15 +108,43 @@ func (p *Publisher) Manifest(ctx context.Context) (snapshot.Manifest, error) {
 	return p.published.Wait(ctx, func(m snapshot.Manifest) bool { return m.Journal != "" })
 }
 
-// Open opens a file of the current manifest, which the caller must check. The next step
+// File is an open file of a snapshot.
+type File interface {
+	io.ReadSeekCloser
+	objects.Content
+}
+
+type openFile struct {
+	*io.SectionReader
+	io.Closer
+}
+
+// Open opens a file of the current manifest, or the outline of one, which the caller must check. The next step
 // checks it too, and replaces it if need be: to do so first could take longer than an edge
 // waits. The error wraps os.ErrNotExist for a file that has been retired.
-func (p *Publisher) Open(name string) (*os.File, error) {
-	if !slices.Contains(p.published.Get().Files(), name) {
+func (p *Publisher) Open(name string) (File, error) {
+	m := p.published.Get()
+	if s, found := m.Outlined(name); found {
+		outline, err := snapshot.Outline(p.dir, m.Origin, s)
+		if err != nil {
+			p.markForCheck(s.Name)
+			return nil, err
+		}
+		return openFile{io.NewSectionReader(bytes.NewReader(outline), 0, int64(len(outline))), io.NopCloser(nil)}, nil
+	}
+	if !slices.Contains(m.Files(), name) {
 		return nil, fmt.Errorf("%s is not in the manifest: %w", name, os.ErrNotExist)
 	}
 	p.markForCheck(name)
-	return os.Open(filepath.Join(p.dir, name))
+	f, err := os.Open(filepath.Join(p.dir, name))
+	if err != nil {
+		return nil, err
+	}
+	info, err := f.Stat()
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return openFile{io.NewSectionReader(f, 0, info.Size()), f}, nil
 }
 
 func (p *Publisher) markForCheck(names ...string) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -111,7 +112,7 @@ func TestNameGenerationsMergeAsTheyAge(t *testing.T) {
 func TestScatteredEditsLeaveABoundedJournal(t *testing.T) {
 	const ranges, each = 8, 50
 	policy := idle()
-	policy.MaxBacklog = 40 * overlayOverhead
+	policy.MaxBacklog = 40 * weight(snapshot.Change{})
 	f := newFixture(t, policy)
 	for n := range ranges {
 		f.create(rangeStart(n), each)
@@ -121,7 +122,7 @@ func TestScatteredEditsLeaveABoundedJournal(t *testing.T) {
 	for range 200 {
 		f.edit(rangeStart(random.IntN(ranges)) + random.Uint64N(each))
 		behind := f.store.Head().Position.Change - f.look().Position.Change
-		if pending := uint64(len(f.journal())) + behind; pending*overlayOverhead > policy.MaxBacklog {
+		if pending := uint64(len(f.journal())) + behind; pending*weight(snapshot.Change{}) > policy.MaxBacklog {
 			t.Fatalf("%d changes are in no segment", pending)
 		}
 	}
@@ -151,4 +152,67 @@ func TestFeedIsTrimmedBehindTheManifest(t *testing.T) {
 		}
 		return nil
 	}))
+}
+
+func TestFullRangesArePackedAndFollowTheirSegments(t *testing.T) {
+	policy := idle()
+	policy.Full = 160
+	f := newFixture(t, policy)
+	f.create(rangeStart(0), 160)
+	f.create(rangeStart(1), 9)
+	f.create(rangeStart(2), 10)
+	f.create(rangeStart(3), 159)
+	check := func(m snapshot.Manifest, ranges ...int) {
+		t.Helper()
+		want := map[uint64]snapshot.Segment{}
+		for _, i := range ranges {
+			want[rangeStart(i)] = m.Links[i]
+		}
+		if got := f.packed(); !maps.Equal(got, want) {
+			t.Errorf("the packed ranges are %v, want %v", got, want)
+		}
+		f.verify()
+	}
+	check(f.flush()) // at level 1
+	f.raiseLevel()
+	check(f.look(), 0, 2)
+	f.edit(0)
+	check(f.flush(), 0, 2)
+
+	must.Do(t, os.RemoveAll(f.dir))
+	f.restart()
+	check(f.look(), 0, 2)
+}
+
+func TestFirstSegmentOfARangeCompletesTheOneBefore(t *testing.T) {
+	policy := idle()
+	policy.BusyChanges = 10
+	f := newFixture(t, policy)
+	f.create(rangeStart(0), 10)
+	f.look()
+	f.create(rangeStart(0)+10, 2)
+	f.create(rangeStart(1), 10)
+	if m := f.look(); m.Links[0].Count != 12 {
+		t.Errorf("the segments are %+v", m.Links)
+	}
+	f.edit(0)
+	f.create(rangeStart(1)+10, 10)
+	if m := f.look(); m.Links[1].Count != 20 || m.Links[0].Through == m.Position.Change {
+		t.Errorf("after an edit the segments are %+v", m.Links)
+	}
+}
+
+func TestAStepPacksOnlyTheLatestBuiltRanges(t *testing.T) {
+	f := newFixture(t, idle())
+	f.raiseLevel()
+	for i := range rangesPerStep + 2 {
+		f.create(rangeStart(i), 1)
+	}
+	f.flush()
+	f.policy.Full = 1
+	f.edit(rangeStart(rangesPerStep + 1))
+	f.flush()
+	if packed := f.packed(); len(packed) != rangesPerStep || packed[rangeStart(rangesPerStep+1)].Name == "" {
+		t.Errorf("the packed ranges are %v", packed)
+	}
 }

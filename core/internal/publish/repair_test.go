@@ -1,10 +1,12 @@
 package publish
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"atajo/internal/testkit/must"
 	"atajo/snapshot"
@@ -139,4 +141,75 @@ func TestManifestOfAnotherHistoryIsReplaced(t *testing.T) {
 			f.verify()
 		})
 	}
+}
+
+func TestDamagedSegmentIsRebuiltBeforeItIsPacked(t *testing.T) {
+	f := newFixture(t, idle())
+	f.raiseLevel()
+	f.create(0, 20)
+	must.Do(t, flip(filepath.Join(f.dir, f.flush().Links[0].Name)))
+	f.policy.Full = 1
+	if err := f.step(t.Context(), nil); !errors.Is(err, snapshot.ErrDamaged) {
+		t.Errorf("got %v, want ErrDamaged", err)
+	}
+	m := f.look()
+	if packed := f.packed(); packed[0] != m.Links[0] {
+		t.Errorf("the packed ranges are %v", packed)
+	}
+	f.verify()
+}
+
+// behindItsPacks returns a node that has lost its folder. Its three ranges are packed, and the first two have changed
+// since their segments were built: one before it was packed, and one after.
+func behindItsPacks(t *testing.T) (*fixture, snapshot.Manifest) {
+	f := newFixture(t, idle())
+	f.raiseLevel()
+	for i := range 3 {
+		f.create(rangeStart(i), 70)
+	}
+	m := f.flush()
+	f.edit(3)
+	f.create(70, 1)
+	f.policy.Full = 1
+	f.look()
+	f.edit(rangeStart(1))
+	must.Do(t, os.RemoveAll(f.dir))
+	f.restart()
+	return f, m
+}
+
+func TestANewFolderTakesTheSegmentsOfPackedRanges(t *testing.T) {
+	f, old := behindItsPacks(t)
+	if m := f.look(); !slices.Equal(m.Links, old.Links) || len(f.journal()) != 3 {
+		t.Errorf("the segments %v became %v, with %d changes in the journal", old.Links, m.Links, len(f.journal()))
+	}
+	f.verify()
+	f.flush()
+	f.verify()
+}
+
+func TestARestoredNodeGivesThoseSegmentsItsEpoch(t *testing.T) {
+	f, old := behindItsPacks(t)
+	must.Do(t, f.store.BeginEpoch(time.Now().Add(time.Second)))
+	for i, s := range f.look().Links {
+		if s.Name == old.Links[i].Name || s.Through != old.Links[i].Through || f.packed()[s.First] != s {
+			t.Errorf("%v became %v, and the store has %v", old.Links[i], s, f.packed()[s.First])
+		}
+	}
+	f.verify()
+}
+
+func TestPackedRangesAreBuiltAgainForAFlushOrPastTheBacklog(t *testing.T) {
+	f, old := behindItsPacks(t)
+	if m := f.flush(); len(f.journal()) != 0 || m.Links[2] != old.Links[2] {
+		t.Errorf("a flush leaves %d changes in the journal, and has %v for %v", len(f.journal()), m.Links[2], old.Links[2])
+	}
+	f.verify()
+
+	f, _ = behindItsPacks(t)
+	f.policy.MaxBacklog = 100
+	if f.look(); len(f.journal()) != 1 {
+		t.Errorf("the journal has %d changes, and room for one", len(f.journal()))
+	}
+	f.verify()
 }

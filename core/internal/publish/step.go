@@ -26,8 +26,12 @@ func (p *Publisher) step(ctx context.Context, flush func(load) bool) error {
 			m, err = p.update(ctx, r, damaged, flush)
 		}
 		if beyondRepair(err) {
-			p.log.Debug("building every segment", "reason", err)
-			m, err = builder{ctx, p.dir, r}.everything()
+			p.log.Debug("building a manifest from the store", "reason", err)
+			room := p.policy.MaxBacklog
+			if flush != nil {
+				room = 0
+			}
+			m, err = builder{ctx, p.dir, r}.everything(room)
 		}
 		if err != nil || m.Journal == p.published.Get().Journal {
 			return err
@@ -48,7 +52,7 @@ func (p *Publisher) step(ctx context.Context, flush func(load) bool) error {
 		// What a failed attempt left behind may be what fills the disk.
 		return errors.Join(err, p.published.Get().Prune(p.dir))
 	}
-	return p.trim()
+	return errors.Join(p.trim(), p.pack(ctx))
 }
 
 // errNoBase means that the current manifest is nothing to build on.

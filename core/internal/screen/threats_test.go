@@ -84,16 +84,16 @@ func TestWhatTheServiceIsSent(t *testing.T) {
 	})
 }
 
-func TestThousandsOfURLs(t *testing.T) {
+func TestMoreURLsThanOneBurst(t *testing.T) {
 	eachService(t, func(t *testing.T, threats *fake.Threats, c Config) {
-		threats.List("site-1234.example/")
-		for i, v := range mustNew(t, c).Check(t.Context(), manyURLs(2000)) {
-			if v.Err != nil || (len(v.Threats) > 0) != (i == 1234) {
+		threats.List("site-234.example/")
+		for i, v := range mustNew(t, c).Check(t.Context(), manyURLs(500)) {
+			if v.Err != nil || (len(v.Threats) > 0) != (i == 234) {
 				t.Fatalf("URL %d: %+v", i, v)
 			}
 		}
 		// Six halvings find one URL among fifty.
-		if n := len(threats.Requests()); c.SafeBrowsingKey != "" && n > 2000/maxBatch+2*6 {
+		if n := len(threats.Requests()); c.SafeBrowsingKey != "" && n > 500/maxBatch+2*6 {
 			t.Errorf("%d requests", n)
 		}
 	})

@@ -99,9 +99,15 @@ func (db *DB) RequireLevel(ctx context.Context, level int) error {
 	return cmp.Or(db.Node.CatchUp(ctx), db.Head().Require(level))
 }
 
+// AtLevel reports whether the cluster has reached a feature level. This node may lag, so it asks before it says no.
+func (db *DB) AtLevel(ctx context.Context, level int) bool {
+	_ = db.RequireLevel(ctx, level) // the write that follows reports a lost leader
+	return db.Store.Level() >= level
+}
+
 // Audited returns a command that also leaves an entry in the audit trail. Level 1 has no such entries.
-func (db *DB) Audited(command state.Command, action, subject string) state.Command {
-	if db.Store.Level() >= 2 {
+func (db *DB) Audited(ctx context.Context, command state.Command, action, subject string) state.Command {
+	if db.AtLevel(ctx, 2) {
 		command.Audit = &state.Audit{Action: action, Subject: subject}
 	}
 	return command
@@ -109,7 +115,7 @@ func (db *DB) Audited(command state.Command, action, subject string) state.Comma
 
 // AuditDone leaves an entry for what has been done outside the state, and so stands without one.
 func (db *DB) AuditDone(ctx context.Context, principal Principal, action, subject string) {
-	if command := db.Audited(state.Command{}, action, subject); command.Audit != nil {
+	if command := db.Audited(ctx, state.Command{}, action, subject); command.Audit != nil {
 		if principal.Cluster != state.Export && !principal.Has(BackUp) {
 			command.Audit.In = &principal.Workspace
 		}

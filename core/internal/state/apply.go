@@ -20,6 +20,8 @@ type txn struct {
 	index *index.Writer
 	head  Head
 
+	unspelled idSpan // no alias spells the code of one of these
+
 	// These are the running command's.
 	now    int64
 	actor  *Actor
@@ -53,14 +55,14 @@ func (s *Store) Apply(applied uint64, commands [][]byte) ([][]byte, error) {
 
 func (s *Store) newTxn(db *pebble.DB) *txn {
 	batch := db.NewIndexedBatch()
-	return &txn{rows: rows{batch}, batch: batch, index: index.NewWriter(batch), head: s.Head()}
+	return &txn{rows: rows{batch, *s.segments.Load()}, batch: batch, index: index.NewWriter(batch), head: s.Head()}
 }
 
 // write commits what f does, unless it fails.
 func (s *Store) write(f func(*txn) error) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
 	return s.db.Use(func(db *pebble.DB) error {
-		s.writing.Lock()
-		defer s.writing.Unlock()
 		t := s.newTxn(db)
 		defer t.batch.Close()
 		if err := f(t); err != nil {

@@ -198,17 +198,15 @@ func (r *Reader) BlocksFrom(host string, limit int) ([]Block, error) {
 // Links shows visit the links in the order of their IDs, from an ID on, until they
 // have a weight. It returns the ID to go on from, or 0 at the end.
 func (r *Reader) Links(from uint64, weight int, visit func(*Link)) (next uint64, err error) {
-	err = r.scan(database.From(linkKey(from)), func(key, value []byte) error {
+	err = r.eachLink(from, allIDs, func(l *Link) error {
 		if weight <= 0 {
-			next = lastNumber(key)
+			next = l.ID
 			return database.ErrStop
 		}
-		var l Link
-		err := decode(value, &l)
-		if weight -= l.Weight(); err == nil && l.counted() {
-			visit(&l)
+		if weight -= l.Weight(); l.counted() {
+			visit(l)
 		}
-		return err
+		return nil
 	})
 	return next, err
 }

@@ -38,18 +38,21 @@ type chain struct {
 }
 
 func (t *txn) checkChains(pending *Link) error {
-	c := chain{rows: t.rows, head: t.head, pending: pending}
-	defer func() { t.steps += c.steps }()
+	var steps int
+	defer func() { t.steps += steps }()
 	for field, url := range pending.Destinations() {
+		if _, ours := t.head.ownHost(url); !ours {
+			continue
+		}
 		if pending.forwardsTo(field) && t.head.Answers(url) {
 			return ErrForwardsHere.of("forwardPath", "")
 		}
 		if t.steps > commandSteps {
-			if _, ours := t.head.ownHost(url); ours {
-				return ErrManyChains.of(field, "")
-			}
+			return ErrManyChains.of(field, "")
 		}
-		if err := c.check(field, url); err != nil {
+		c := chain{rows: t.rows, head: t.head, pending: pending, steps: steps}
+		err := c.check(field, url)
+		if steps = c.steps; err != nil {
 			return err
 		}
 	}

@@ -141,6 +141,8 @@ type Item struct {
 type Request struct {
 	ID   Hash `cbor:"1,keyasint"` // of the owner and the idempotency key
 	Body Hash `cbor:"2,keyasint"`
+	// OfOwner is false if the ID is of an API key instead, as at level 1. No such request can begin at a later level.
+	OfOwner bool `cbor:"3,keyasint,omitzero" level:"2"`
 }
 
 // RequestLifetime is how long the outcomes of a Request are remembered.

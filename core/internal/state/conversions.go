@@ -40,6 +40,8 @@ type Conversion struct {
 	Kind       ConversionKind `cbor:"4,keyasint"`
 	ExternalID string         `cbor:"5,keyasint"`
 	Amount     uint64         `cbor:"6,keyasint,omitzero"` // in ten-thousandths
+	// Uncounted marks one whose visit was no click, and so has no part in a rate.
+	Uncounted bool `cbor:"9,keyasint,omitzero"`
 
 	// Apply sets these.
 	Number uint64 `cbor:"7,keyasint,omitzero"` // the time in microseconds, raised if need be to pass the one before
@@ -151,7 +153,7 @@ func (t *txn) convert(c Conversion) (Result, error) {
 	if err := t.chargeEdit(0); err != nil {
 		return Result{}, err
 	}
-	c.Number, c.First, t.head.LastConversion = p.Number, ofClick == 0, p.Number
+	c.Number, c.First, t.head.LastConversion = p.Number, ofClick == 0 && !c.Uncounted, p.Number
 	return Result{Conversion: &c, Outcomes: []Outcome{{Link: l}}}, errors.Join(
 		t.put(p.conversionKey(), c), t.put(postingKey(p.Number), p), t.put(p.externalKey(), p.Number), t.put(p.countKey(), inWorkspace+1),
 		t.put(c.clickKey(), ofClick+1), t.put(convertedKey(c.Subject, partKinds), kinds), t.tally(&c, c.quarter(), (*Tally).add),

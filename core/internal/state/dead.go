@@ -48,6 +48,13 @@ func (t *txn) noteProbes(c *Probes) error {
 }
 
 // RowsFrom returns some links, tombstones and further aliases, from an ID on.
-func (r *Reader) RowsFrom(id uint64, limit int) ([]Link, error) {
-	return collect[Link](r.rows, database.From(linkKey(id)), limit)
+func (r *Reader) RowsFrom(id uint64, limit int) (rows []Link, err error) {
+	err = r.eachLink(id, allIDs, func(l *Link) error {
+		if len(rows) == limit {
+			return database.ErrStop
+		}
+		rows = append(rows, *l)
+		return nil
+	})
+	return rows, err
 }

@@ -37,6 +37,8 @@ func (s *Store) try(c Command, now time.Time, prepare func(*Head)) (result []byt
 	if err != nil {
 		return nil, next, err
 	}
+	s.files.Lock() // or a pack could come to name a segment that the transaction lacks
+	defer s.files.Unlock()
 	err = s.db.Use(func(db *pebble.DB) error {
 		t := s.newTxn(db)
 		defer t.batch.Close()

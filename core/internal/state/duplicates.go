@@ -35,6 +35,24 @@ func (l *Link) fingerprint() uint64 {
 	return binary.BigEndian.Uint64(sum[:])
 }
 
+// shortFingerprint is how many bytes of a fingerprint a key has at level 2. Among six billion
+// links, one lookup in 200 then reads a link that only shares those.
+const shortFingerprint = 5
+
+func duplicatePrefix(fingerprint uint64, short bool) []byte {
+	if short {
+		return numberKey(tableDuplicate, fingerprint)[:1+shortFingerprint]
+	}
+	return numberKey(tableDuplicate, fingerprint)
+}
+
+func (l *Link) duplicateKey(short bool) []byte {
+	if !l.counted() {
+		return nil
+	}
+	return binary.BigEndian.AppendUint64(duplicatePrefix(l.fingerprint(), short), l.ID)
+}
+
 // duplicate returns the oldest link that can stand in for a new one, or nil. For one
 // with an alias, only the link at that alias can.
 func (t *txn) duplicate(l *Link) (duplicate *Link, err error) {
@@ -48,8 +66,7 @@ func (t *txn) duplicate(l *Link) (duplicate *Link, err error) {
 		err = consider(t.resolve(&t.head.meta, Address{l.Domain, l.Alias}))
 		return duplicate, err
 	}
-	mark := l.fingerprint()
-	err = t.scan(database.Between(duplicateKey(mark, 0), duplicateKey(mark, 1<<63)), func(key, _ []byte) error {
+	err = t.scan(database.Prefixed(duplicatePrefix(l.fingerprint(), t.head.Level() >= 2)), func(key, _ []byte) error {
 		if err := consider(t.link(lastNumber(key))); err != nil || duplicate == nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -21,6 +22,7 @@ func (s *Store) BeginEpoch(now time.Time) error {
 		}
 		t.now, t.sync = now.UnixMilli(), true
 		t.rights, _ = t.rows.rights(*head, &Actor{Local: true}, t.now) // only a stored key can fail
+		head.SavedAt = max(1, int64(head.Origin.Epoch/1e6))            // if all of the trail has expired
 		if err := t.Trail(0, func(e *Entry) bool { head.SavedAt = e.Time; return false }); err != nil {
 			return err
 		}
@@ -33,8 +35,9 @@ func (s *Store) BeginEpoch(now time.Time) error {
 		}
 		head.PartedAt, head.DivergedAt, head.Reclaimed = head.DivergedAt, 0, Reach{}
 		head.Origin.Epoch = uint64(now.UnixNano())
-		// The data does not know which shared reports have been revoked since.
-		return errors.Join(t.raise(release.Level), t.suspendCredentials(), t.deleteUnder([]byte{tableShare}), t.audit(Entry{Action: "cluster.restore"}))
+		// The data does not know which shared reports have been revoked since, or which jobs cancelled.
+		return errors.Join(t.raise(release.Level), t.suspendCredentials(), t.deleteUnder([]byte{tableShare}), t.endJobs(ErrRestored),
+			t.audit(Entry{Action: "cluster.restore"}))
 	})
 }
 
@@ -61,7 +64,7 @@ func (t *txn) startBeyondIDs(now time.Time) error {
 func (t *txn) followPredecessor(old Predecessor) {
 	t.head.Fork, t.head.RestoredAt, t.head.EpochID = snapshot.Fork{Epoch: old.Epoch}, t.now, old.IDsBelow+idHeadroom
 	t.skipIDs(t.head.EpochID)
-	t.head.Ceiling = ceiling{} // as high as it can be
+	t.head.Ceiling = ceiling{t.head.EpochID + idHeadroom, t.now}
 }
 
 // diverge leaves behind every ID that the lost part of the epoch may have issued.
@@ -84,17 +87,12 @@ func (t *txn) accept(epoch uint64) error {
 // the links against the position.
 func (r *Reader) Verify() error {
 	var links uint64
-	err := r.scan(nil, func(key, value []byte) error {
-		if key[0] != tableLink {
-			return nil
-		}
-		var l Link
-		err := decode(value, &l)
+	err := cmp.Or(r.scan(nil, func(_, _ []byte) error { return nil }), r.eachLink(0, allIDs, func(l *Link) error {
 		if l.counted() {
 			links++
 		}
-		return err
-	})
+		return nil
+	}))
 	if err == nil && links != r.Position.Links {
 		err = fmt.Errorf("the store has %d links and should have %d", links, r.Position.Links)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"atajo/core/internal/database"
 	"atajo/internal/link"
 	"atajo/internal/routing"
 	"atajo/internal/sys/release"
@@ -17,10 +18,12 @@ import (
 )
 
 // The files in testdata stand for data folders in the field: add others, never change them.
-// Only those of a level that is not released yet may change: add entries to its log, and renew its rows with -update.
-var update = flag.Bool("update", false, "renew the golden rows of the highest level")
+// Only those of a level above releasedLevel may change: add entries to its log, and renew its rows with -update.
+const releasedLevel = 2
 
-// goldenLog returns a log that rises to a level, with every operation and every field up to there.
+var update = flag.Bool("update", false, "renew the golden rows of a level that is not released yet")
+
+// goldenLog returns a log that rises to a level, with every operation up to there. schema.txt has the fields that it lacks.
 func goldenLog(t testing.TB, level int) (log [][]byte) {
 	for part := range level {
 		log = append(log, readHexLines(t, fmt.Sprintf("testdata/log-v%d.hex", part+1))...)
@@ -55,11 +58,14 @@ func readHexLines(t testing.TB, path string) (all [][]byte) {
 }
 
 func TestGoldenLogGivesGoldenRows(t *testing.T) {
+	if *update && release.Level <= releasedLevel {
+		t.Fatalf("level %d is released, so its rows must stay as they are", release.Level)
+	}
 	for level := 1; level <= release.Level; level++ {
 		f, log := blank(t), goldenLog(t, level)
 		_, err := f.Apply(uint64(len(log)), log)
 		must.Do(t, err)
-		if *update && level == release.Level {
+		if *update && level > releasedLevel {
 			must.Do(t, os.WriteFile(goldenRows(level), []byte(f.dump(nil)), 0o600))
 		}
 		want, err := os.ReadFile(goldenRows(level))
@@ -67,6 +73,37 @@ func TestGoldenLogGivesGoldenRows(t *testing.T) {
 		if got := f.dump(nil); got != string(want) {
 			t.Errorf("the rows differ from %s:\n%.2000s", goldenRows(level), got)
 		}
+	}
+}
+
+func TestGoldenLogHasEveryOperation(t *testing.T) {
+	used := map[string]bool{}
+	for _, entry := range goldenLog(t, release.Level) {
+		var c Command
+		must.Do(t, decode(entry, &c))
+		for field, value := range reflect.ValueOf(c).Fields() {
+			used[field.Name] = used[field.Name] || !value.IsZero()
+		}
+	}
+	for name, found := range used {
+		if !found {
+			t.Errorf("no entry has %s", name)
+		}
+	}
+}
+
+// No short log leaves these: R takes a hundred audit entries, and ~p is each node's own.
+func TestGoldenRowsOfAnUnfinishedErasureOpen(t *testing.T) {
+	f := withGoldenRows(t, 2)
+	must.Do(t, f.setRow([]byte("~p"), []byte("\xa3\x01\x02\x02\x01\x03\x63one")))
+	if got, err := f.purged(); got != (purged{Store: 2, All: 1, Node: "one"}) {
+		t.Errorf("the purge stands at %+v, %v", got, err)
+	}
+	const redaction = "R\x00\x00\x00\x00\x00\x00\x02\x59" // of link 601
+	must.Do(t, f.setRow([]byte(redaction), []byte("\x1b\x00\x07\x00\x00\x00\x00\x00\x00")))
+	f.expect(nil, Command{Sweep: &Sweep{Limit: 1, From: []byte("R")}})
+	if erased := f.dump(database.Table(tableErased)); !strings.HasSuffix(erased, "=190259\n") {
+		t.Errorf("the erased links are %s", erased)
 	}
 }
 

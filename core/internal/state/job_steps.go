@@ -168,6 +168,7 @@ func (r Refusal) aboutManyLinks() string {
 		ErrTooManyJobs:      fmt.Sprintf("%d jobs are running in this workspace, which is the limit; wait for one, or cancel it", maxRunningJobs),
 		ErrCancelled:        "it was cancelled",
 		ErrLostRights:       "the key or the person who asked for it may no longer change links here",
+		ErrRestored:         "the cluster was restored while it ran; ask again if you still want it",
 		ErrUnlisted:         "the request broke off before the job had all its links, so none was changed; ask again",
 		ErrTooManyTags:      fmt.Sprintf("it would have more than the limit of %d tags", MaxTags),
 		ErrDeletedMeanwhile: "it is deleted; restore it first",

@@ -190,6 +190,16 @@ func (t *txn) endJob(c *EndJob) error {
 	return cmp.Or(err, t.saveJob(job))
 }
 
+func (t *txn) endJobs(reason Refusal) error {
+	running, err := t.Running()
+	for _, job := range running {
+		if err == nil {
+			err = t.endJob(&EndJob{Job: job.ID, Reason: reason})
+		}
+	}
+	return err
+}
+
 // saveJob stores a job that was running, and ends it if it has failed or is through.
 func (t *txn) saveJob(job *Job) (err error) {
 	if job.Failure != 0 || job.Done == job.Matched {

@@ -67,6 +67,14 @@ func TestLinksDeletedAtLevel1CanBeRestored(t *testing.T) {
 	}
 }
 
+func TestAScrubWaitsForADigestWhichKeepsOldFiles(t *testing.T) {
+	f := withLinks(t, 3000)
+	f.expect(nil, Command{Digest: true})
+	if must.Do(t, f.awaitReaders(t.Context())); len(f.Digests()) == 0 {
+		t.Error("the digest is still being made")
+	}
+}
+
 func TestEqualStatesHaveEqualDigests(t *testing.T) {
 	digest := func(batched bool, damage func(*fixture)) uint64 {
 		f := founded(t)

@@ -72,14 +72,14 @@ func (t *txn) recoverCopy(key, _ []byte) (next []byte, err error) {
 	return next, t.keep(l, deletion.Time)
 }
 
-// indexAnew gives a link its entry of level 2 in the index, and counts its tags.
+// indexAnew gives a link its entry of level 2 in the index, among the duplicates and among the spelled codes, and counts its tags.
 func (t *txn) indexAnew(key, value []byte) (next []byte, err error) {
 	var l Link
 	if err := decode(value, &l); err != nil {
 		return nil, err
 	}
 	t.index.Update(l.indexEntry(t.head.CodeKey, false), l.indexEntry(t.head.CodeKey, true))
-	return linkKey(lastNumber(key) + 1), cmp.Or(t.countTags(&l, 1), t.awaitExpiry(nil, &l))
+	return linkKey(lastNumber(key) + 1), cmp.Or(t.move(l.duplicateKey(false), l.duplicateKey(true)), t.noteSpelled(l.Alias), t.countTags(&l, 1), t.awaitExpiry(nil, &l))
 }
 
 // reduceOutcome leaves of a remembered link only its ID, so that no erasure need look for it.

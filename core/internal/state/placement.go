@@ -3,9 +3,6 @@ package state
 import (
 	"cmp"
 	"errors"
-	"math"
-
-	"github.com/cockroachdb/pebble/v2"
 
 	"atajo/core/internal/database"
 )
@@ -74,41 +71,49 @@ func (r *Reader) Moved(from uint64, limit int) ([]uint64, error) {
 func (r *Reader) Workspaces(ids []uint64, missing uint32) ([]uint32, error) {
 	workspaces := make([]uint32, len(ids))
 	for i, id := range ids {
-		var l Link
-		found, err := database.Get(r.from, linkKey(id), func(_, value []byte) error {
-			if !r.Divided() {
-				return nil
-			}
-			return decode(value, &l)
-		})
-		if workspaces[i] = l.Workspace; err != nil {
+		l, err := r.link(id)
+		if err != nil {
 			return nil, err
-		} else if !found {
-			workspaces[i] = missing
+		}
+		if workspaces[i] = missing; l != nil {
+			workspaces[i] = l.Workspace
 		}
 	}
 	return workspaces, nil
 }
 
+// Home returns the workspace and the domain of a link or tombstone.
+func (r *Reader) Home(id uint64) (workspace, domain uint32, found bool, err error) {
+	l, err := r.link(id)
+	if l == nil {
+		return 0, 0, false, err
+	}
+	return l.Workspace, l.Domain, true, nil
+}
+
 // IDsIn shows visit, in order, the IDs of a workspace's links and tombstones, and perhaps of further aliases.
 func (r *Reader) IDsIn(workspace uint32, visit func(id uint64) error) error {
-	show := func(key, _ []byte) error {
+	show := func(id uint64) error {
 		if r.unwanted() {
 			return database.ErrUnavailable
 		}
-		return visit(lastNumber(key))
+		return visit(id)
 	}
 	if workspace == DefaultWorkspace {
-		if err := r.earlyRows(show); err != nil {
+		if err := r.earlyRows(func(id uint64, _ []byte) error { return show(id) }); err != nil {
 			return err
 		}
 	}
-	return r.scan(database.Prefixed(numberKey(tableRowIn, uint64(workspace))), show)
+	return r.listedIn(workspace, show)
+}
+
+func (r *Reader) listedIn(workspace uint32, visit func(id uint64) error) error {
+	return r.scan(database.Prefixed(numberKey(tableRowIn, uint64(workspace))), func(key, _ []byte) error { return visit(lastNumber(key)) })
 }
 
 // earlyRows shows visit the rows that the default workspace has without a list.
-func (r *Reader) earlyRows(visit database.Visit) error {
-	below := uint64(math.MaxUint64)
+func (r *Reader) earlyRows(visit visitRow) error {
+	below := uint64(allIDs)
 	if r.Divided() {
 		below = r.DividedBelow
 	}
@@ -117,12 +122,12 @@ func (r *Reader) earlyRows(visit database.Visit) error {
 		return err
 	}
 	gone.First()
-	err = r.scan(database.Between(linkKey(0), linkKey(below)), func(key, value []byte) error {
-		if gone.Valid() && lastNumber(gone.Key()) == lastNumber(key) {
+	err = r.scanLinks(0, below, func(id uint64, row []byte) error {
+		if gone.Valid() && lastNumber(gone.Key()) == id {
 			gone.Next()
 			return gone.Error()
 		}
-		return visit(key, value)
+		return visit(id, row)
 	})
 	return errors.Join(err, gone.Close())
 }
@@ -132,19 +137,19 @@ func (r *Reader) RowsIn(workspace *uint32, visit func(*Link) error) error {
 	if workspace == nil {
 		return r.Rows(visit)
 	}
-	links, err := r.from.NewIter(database.Table(tableLink))
-	if err != nil {
-		return err
+	show := func(l *Link, err error) error {
+		if r.unwanted() {
+			return database.ErrUnavailable
+		}
+		if l == nil {
+			return err
+		}
+		return visit(l)
 	}
-	err = r.IDsIn(*workspace, func(id uint64) error {
-		seek := func(it *pebble.Iterator) bool { return it.SeekGE(linkKey(id)) }
-		return database.Follow(links, seek, func(*pebble.Iterator) bool { return false }, func(_, value []byte) error {
-			var l Link
-			if err := decode(value, &l); err != nil {
-				return err
-			}
-			return visit(&l)
-		})
-	})
-	return errors.Join(err, links.Close())
+	if *workspace == DefaultWorkspace {
+		if err := r.earlyRows(func(id uint64, row []byte) error { return show(decodeLink(id, row)) }); err != nil {
+			return err
+		}
+	}
+	return r.listedIn(*workspace, func(id uint64) error { return show(r.link(id)) })
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"sync"
 	"testing"
@@ -24,6 +25,7 @@ import (
 // syncs every entry, on a real one.
 func TestPowerCutIsMadeGoodByTheLog(t *testing.T) {
 	dir, log := t.TempDir(), slog.New(slog.DiscardHandler)
+	must.Do(t, os.Mkdir(filepath.Join(dir, "state"), 0o700)) // where it looks for segments
 	memory, random := vfs.NewCrashableMem(), rand.New(rand.NewPCG(1, 2))
 	f := &fixture{t: t, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
 	everyLink := func() string { return f.dump(database.Table(tableLink)) }

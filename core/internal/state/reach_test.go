@@ -42,8 +42,12 @@ var pinned = map[string]string{
 	"encoding/json":                  `^atajo/(core/internal/state|internal/link) `,
 	"net/url":                        `^atajo/internal/link QueryEscape$`,
 	"net/netip":                      ``,
+	// These give back the bytes that were packed, or an error.
+	"github.com/klauspost/compress/zstd": `^atajo/core/internal/index (NewReader|WithDecoderMaxMemory|DecodeAll)$`,
+	"runtime":                            `^atajo/snapshot KeepAlive$`,
+	"runtime/debug":                      `^atajo/snapshot SetPanicOnFault$`,
 	// The texts of errors are never stored.
-	"fmt":     ` Errorf$`,
+	"fmt":     ` Errorf$|^atajo/snapshot Sprintf$`,
 	"strconv": `^atajo/internal/destination Quote$`,
 }
 

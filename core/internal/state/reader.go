@@ -31,9 +31,9 @@ func (s *Store) Read(f func(*Reader) error) error {
 		r := &Reader{store: s}
 		s.readers.Store(r, nil)
 		defer s.readers.Delete(r)
-		moment := db.NewSnapshot()
+		moment, held := s.moment(db)
 		defer func() { err = errors.Join(err, moment.Close()) }()
-		r.rows = rows{moment}
+		r.rows = rows{moment, held}
 		if r.meta, err = r.readMeta(); err != nil {
 			return err
 		}
@@ -70,11 +70,20 @@ func (r rows) linkOrTombstone(m *meta, address Address) (*Link, error) {
 func (r *Reader) Records(first uint64) snapshot.Records {
 	return func(visit func(id uint64, record []byte) error) error {
 		var record []byte
-		return r.eachRow(database.Between(linkKey(first), linkKey(snapshot.RangeEnd(first))), func(l *Link) error {
+		return r.eachRow(first, snapshot.RangeEnd(first), func(l *Link) error {
 			record = l.published().Append(record[:0])
 			return visit(l.ID, record)
 		})
 	}
+}
+
+// Record returns what edges know of an ID, and the number of its latest change. It is nil if there is no such row.
+func (r *Reader) Record(id uint64) (record []byte, change uint64, err error) {
+	l, err := r.link(id)
+	if err != nil || l == nil {
+		return nil, 0, err
+	}
+	return l.published().Append(nil), l.Change, nil
 }
 
 // Head returns the head of the reader's moment.
@@ -84,32 +93,30 @@ func (r *Reader) Head() (Head, error) { return r.readHead() }
 func (r *Reader) ByID(id uint64) (*Link, error) { return r.link(id) }
 
 // Rows shows visit every link, tombstone and further alias, in the order of their IDs.
-func (r *Reader) Rows(visit func(*Link) error) error {
-	return r.eachRow(database.Table(tableLink), visit)
-}
+func (r *Reader) Rows(visit func(*Link) error) error { return r.eachRow(0, allIDs, visit) }
 
-func (r *Reader) eachRow(bounds *pebble.IterOptions, visit func(*Link) error) error {
-	return r.scan(bounds, func(_, value []byte) error {
+func (r *Reader) eachRow(from, before uint64, visit func(*Link) error) error {
+	return r.eachLink(from, before, func(l *Link) error {
 		if r.unwanted() {
 			return database.ErrUnavailable
 		}
-		var l Link
-		if err := decode(value, &l); err != nil {
-			return err
-		}
-		return visit(&l)
+		return visit(l)
 	})
 }
 
-// Ranges returns the first ID of every range that has a record.
-func (r *Reader) Ranges() ([]uint64, error) {
-	var firsts []uint64
-	nextRange := func(it *pebble.Iterator) bool { return it.SeekGE(linkKey(snapshot.RangeEnd(lastNumber(it.Key())))) }
-	err := database.Walk(r.from, database.Table(tableLink), (*pebble.Iterator).First, nextRange, func(key, _ []byte) error {
-		firsts = append(firsts, snapshot.RangeStart(lastNumber(key)))
-		return nil
+// Aliases shows visit every alias that a row has, with that row's ID. The alias is valid only during the call.
+func (r *Reader) Aliases(visit func(domain uint32, alias []byte, id uint64) error) error {
+	return r.scan(database.Table(tableAlias), func(key, value []byte) error {
+		if r.unwanted() {
+			return database.ErrUnavailable
+		}
+		var id uint64
+		if err := decode(value, &id); err != nil {
+			return err
+		}
+		domain, alias := parseAliasKey(key)
+		return visit(domain, alias, id)
 	})
-	return firsts, err
 }
 
 // Preamble returns all that an edge needs besides records, as changes at the

@@ -209,19 +209,28 @@ func (t *txn) reclaimLink(ours, theirs *Link) (err error) {
 		l = *cmp.Or(kept, ours)
 		l.Deleted, l.DeletedAt, l.DeletedByAdmin, l.Aliases, l.Alias, l.RestoredAt = false, 0, false, nil, theirs.Alias, t.now
 	}
-	was, advisory, blocked := l.Review, l.Advisory, l.BlockedByAdmin || l.BlockedByFile
+	before, blocked := l, l.BlockedByAdmin || l.BlockedByFile
 	l.answerAs(theirs, link.Time(t.now))
 	if _, err := t.reblock(&l); err != nil {
 		return err
 	}
 	if l.Review == link.TakenDown && blocked && (l.BlockedByAdmin || l.BlockedByFile) { // edges cannot tell a block from a takedown
-		l.Review, l.Advisory = was, advisory
+		l.Review, l.Advisory = before.Review, before.Advisory
+	}
+	// The destinations of a limited link may have changed with its guards, and no edge has them.
+	looser := theirs.MaxVisits > 0 && l.admitsMoreThan(ours)
+	if looser && (l.Review == link.TakenDown || l.Disabled || l.UsedUp()) {
+		l.keepGuardsOf(&before)
+		looser = false
 	}
 	if sameAnswer(ours, &l) || l.LongURL == "" {
 		return nil
 	}
 	if err := cmp.Or(t.checkUntouched(ours), t.checkChains(&l)); err != nil {
 		return err
+	}
+	if looser {
+		return ErrFewerGuards
 	}
 	if ours.Alias != l.Alias {
 		if err := t.checkSlugs(&l); err != nil {
@@ -232,7 +241,7 @@ func (t *txn) reclaimLink(ours, theirs *Link) (err error) {
 		err = t.drop(kept)
 	}
 	if l.EditedAt = t.now; err == nil {
-		err = t.reviewAs(&l, was)
+		err = t.reviewAs(&l, before.Review)
 	}
 	return cmp.Or(err, t.revise(reclaimAction, "", ours, &l))
 }
@@ -243,6 +252,7 @@ func (l *Link) answerAs(other *Link, now link.Time) {
 	if other.MaxVisits > 0 { // an edge has none of its destinations, and of its visits only whether any are left
 		whole := *other
 		whole.LongURL, whole.Rules, whole.Split = l.LongURL, l.Rules, l.Split
+		whole.BlockedByFile = l.BlockedByFile && other.Review == link.TakenDown // which is how an edge shows a block
 		other, l.Visits = &whole, max(l.Visits, other.Visits)
 	}
 	if other.LongURL == "" {
@@ -255,6 +265,27 @@ func (l *Link) answerAs(other *Link, now link.Time) {
 			o.Copy(&l.Options, &other.Options)
 		}
 	}
+}
+
+// admitsMoreThan reports whether the link may let a visitor through whom another version of it stops.
+func (l *Link) admitsMoreThan(other *Link) bool {
+	return other.Deleted || other.Disabled && !l.Disabled || l.Review < other.Review ||
+		other.Password != "" && l.Password != other.Password ||
+		l.StartsAt < other.StartsAt || other.ExpiresAt != 0 && (l.ExpiresAt == 0 || l.ExpiresAt > other.ExpiresAt) ||
+		other.MaxVisits != 0 && l.MaxVisits > other.MaxVisits
+}
+
+// keepGuardsOf takes each guard of another version that may stop a visitor whom the link lets through.
+func (l *Link) keepGuardsOf(other *Link) {
+	if l.Review < other.Review {
+		l.Review, l.Advisory = other.Review, other.Advisory
+	}
+	l.Disabled, l.Password, l.StartsAt = l.Disabled || other.Disabled, cmp.Or(other.Password, l.Password), max(l.StartsAt, other.StartsAt)
+	l.ExpiresAt = cmp.Or(min(l.ExpiresAt, other.ExpiresAt), l.ExpiresAt, other.ExpiresAt)
+	if l.ExpiresAt != 0 && l.StartsAt >= l.ExpiresAt { // the two have no time in common
+		l.StartsAt, l.ExpiresAt = other.StartsAt, other.ExpiresAt
+	}
+	l.MaxVisits = cmp.Or(min(l.MaxVisits, other.MaxVisits), l.MaxVisits)
 }
 
 // sameAnswer compares what an admin or an owner decides about visits.

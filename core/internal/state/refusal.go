@@ -58,6 +58,7 @@ const (
 	ErrOtherCase      Refusal = 43
 	ErrAliasReused    Refusal = 44
 	ErrTwoLinks       Refusal = 45
+	ErrRequestOfKey   Refusal = 46 // the proposer tries again with the owner's
 	ErrChangedSince   Refusal = 65
 	ErrEdgeBehind     Refusal = 66
 	ErrLinkRefused    Refusal = 67
@@ -76,6 +77,7 @@ const (
 	ErrStale            Refusal = 155
 	ErrNoPreset         Refusal = 156
 	ErrTooManyPresets   Refusal = 157
+	ErrRestored         Refusal = 158
 
 	ErrNoImage    Refusal = 125
 	ErrImagesFull Refusal = 126
@@ -130,11 +132,12 @@ const (
 	ErrOthersLinks        Refusal = 100
 
 	ErrNoDestination Refusal = 110
+	ErrFewerGuards   Refusal = 111
 	ErrForwardsHere  Refusal = 120
 )
 
 func (r Refusal) Error() string {
-	if r >= ErrNoJob && r <= ErrTooManyPresets {
+	if r >= ErrNoJob && r <= ErrRestored {
 		return r.aboutManyLinks()
 	}
 	switch r {
@@ -220,6 +223,8 @@ func (r Refusal) Error() string {
 		return "this link was erased, or deleted before the audit trail begins, so only its slug is left"
 	case ErrDeletedByAdmin:
 		return "an admin deleted this link, so only an admin can restore it"
+	case ErrRequestOfKey:
+		return "an idempotency key belongs to an owner at this feature level"
 	case ErrSinceDeleted:
 		return "the link that this request made has been deleted since"
 	case ErrKeySuspended:
@@ -233,7 +238,10 @@ func (r Refusal) Error() string {
 	case ErrEdgeBehind:
 		return `is behind one whose links were taken back, and would undo them; let it follow with "atajo cluster accept --yes"`
 	case ErrNoDestination:
-		return "has a limit of visits, so no edge holds its destination; make it again"
+		return "has a limit of visits, so no edge holds its destination; make it again with this slug as its alias, and then run \"atajo cluster accept\""
+	case ErrFewerGuards:
+		return "has a limit of visits, so no edge holds its destination, and it now admits more visitors than in the backup; check the destination, " +
+			"make that change again, and then run \"atajo cluster accept\""
 	case ErrForwardsHere:
 		return "cannot be set on a link that leads to one of this service's own domains, where a visitor's path could make a loop; give the final destination"
 	case ErrMissLoop:

@@ -29,6 +29,9 @@ func (t *txn) memoryOf(request *Request) (*requestMemory, error) {
 	case err != nil:
 		return nil, err
 	case !found || m.row.Time < t.now-RequestLifetime.Milliseconds():
+		if t.head.Level() >= 2 && !request.OfOwner { // another node may already have looked for it, and would make its links again
+			return nil, ErrRequestOfKey
+		}
 		m.row = requestRow{Body: request.Body, Time: t.now}
 	case m.row.Body != request.Body:
 		return nil, ErrRequestChanged.of("Idempotency-Key", "")

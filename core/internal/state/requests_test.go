@@ -10,7 +10,7 @@ import (
 
 func (f *fixture) repeatable(key, body byte) Command {
 	c := f.create("", elsewhere)
-	c.Create.Request = &Request{ID: Hash{key}, Body: Hash{body}}
+	c.Create.Request = &Request{ID: Hash{key}, Body: Hash{body}, OfOwner: f.Level() >= 2}
 	return c
 }
 

@@ -12,7 +12,10 @@ import (
 )
 
 // rows reads tables, from a batch in Apply and from a snapshot everywhere else.
-type rows struct{ from pebble.Reader }
+type rows struct {
+	from     pebble.Reader
+	segments segments
+}
 
 func (r rows) get(key []byte, row any) (found bool, err error) {
 	return database.Get(r.from, key, func(_, value []byte) error {
@@ -98,9 +101,6 @@ func (r rows) readHead() (head Head, err error) {
 	}
 	return head.WithWorkspaces(workspaces...), errors.Join(err, keysErr, workspacesErr)
 }
-
-// link returns the link or tombstone with an ID, or nil.
-func (r rows) link(id uint64) (*Link, error) { return r.linkAt(linkKey(id)) }
 
 func (r rows) linkAt(key []byte) (*Link, error) {
 	var l Link

@@ -46,7 +46,7 @@ func (t *txn) save(old, l *Link) error {
 		}
 	}
 	if l.Alias != "" && (old == nil || old.Alias == "") {
-		if err := t.put(aliasKey(l.Domain, []byte(l.Alias)), l.ID); err != nil {
+		if err := cmp.Or(t.put(aliasKey(l.Domain, []byte(l.Alias)), l.ID), t.noteSpelled(l.Alias)); err != nil {
 			return err
 		}
 	}
@@ -59,7 +59,11 @@ func (t *txn) save(old, l *Link) error {
 		return err
 	}
 	l.Change, t.head.RowsBelow = t.head.Position.Change, max(t.head.RowsBelow, l.ID+1)
-	return t.put(linkKey(l.ID), l)
+	row, err := l.MarshalCBOR() // which put would copy and check again
+	if err != nil {
+		return err
+	}
+	return t.batch.Set(linkKey(l.ID), row, nil)
 }
 
 // changedPointers returns the rows of the aliases that a link gains or loses.
@@ -112,7 +116,7 @@ func (t *txn) reindex(old, l *Link) error {
 			return err
 		}
 	}
-	if err := cmp.Or(t.countIn(old, -1), t.countIn(l, 1), t.countImported(old, -1), t.countImported(l, 1), t.move(old.duplicateKey(), l.duplicateKey())); err != nil {
+	if err := cmp.Or(t.countIn(old, -1), t.countIn(l, 1), t.countImported(old, -1), t.countImported(l, 1), t.move(old.duplicateKey(loose), l.duplicateKey(loose))); err != nil {
 		return err
 	}
 	return t.move(old.expiryKey(), l.expiryKey())
@@ -130,13 +134,6 @@ func (t *txn) move(from, to []byte) (err error) {
 		err = t.batch.Set(to, nil, nil)
 	}
 	return err
-}
-
-func (l *Link) duplicateKey() []byte {
-	if !l.counted() {
-		return nil
-	}
-	return duplicateKey(l.fingerprint(), l.ID)
 }
 
 // expiryKey counts a link's time as expired from its latest edit, import or restore, if that is

@@ -3,6 +3,7 @@ package state
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -10,12 +11,13 @@ import (
 	"atajo/core/internal/index"
 	"atajo/internal/clicks"
 	"atajo/internal/sys/ctxsync"
+	"atajo/snapshot"
 )
 
 const (
 	// scrubBatch bounds the erased links whose keys are held at once.
 	scrubBatch = 10_000
-	// readerPatience is how long an export may keep an erased link in the files.
+	// readerPatience is how long an export or a digest may keep an erased link in the files.
 	readerPatience = 10 * time.Minute
 )
 
@@ -91,6 +93,9 @@ func (s *Store) Scrub(ctx context.Context, through uint64) error {
 			return err
 		}
 	}
+	if err := s.awaitReaders(ctx); err != nil { // one that began meanwhile keeps the tables that were replaced
+		return err
+	}
 	return s.editPurged(func(p *purged) {
 		if s.opened.Load() == opened { // or it is another node's store by now
 			p.Store = through
@@ -135,7 +140,10 @@ func (r *Reader) spansOfErased(first, last uint64) ([]database.Span, error) {
 		if spans = append(spans, images...); imagesErr != nil {
 			return nil, imagesErr
 		}
-		spans = append(spans, index.Spans(id)...)
+		if err := r.checkRepacked(id); err != nil {
+			return nil, err
+		}
+		spans = append(append(spans, database.Under(packKey(id))), index.Spans(id)...)
 		spans = append(spans, convertedSpan(clicks.SubjectOf(id, 0), clicks.SubjectOf(id+1, 0)))
 		for _, table := range []byte{tableLink, tableDeleted, tableCase, tableImported} {
 			spans = append(spans, database.Under(numberKey(table, id)))
@@ -146,4 +154,15 @@ func (r *Reader) spansOfErased(first, last uint64) ([]database.Span, error) {
 		})
 	}
 	return spans, err
+}
+
+// checkRepacked fails while the store has a segment from before a link's latest change, and so a pack from before it.
+func (r *Reader) checkRepacked(id uint64) error {
+	l, err := r.link(id)
+	for name, held := range r.segments {
+		if l != nil && held.First == snapshot.RangeStart(id) && held.Through < l.Change {
+			return fmt.Errorf("%s is yet to be replaced", name)
+		}
+	}
+	return err
 }

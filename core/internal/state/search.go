@@ -148,12 +148,16 @@ func (f Filter) textTest(key shortcode.Key) func(*Link) bool {
 	}
 	return func(l *Link) bool {
 		for i, named := range f.Named {
-			if l.Domain != named.Domain && !mentions[i](l.texts(key, f.Loose)) {
+			if !l.answersOn(named.Domain) && !mentions[i](l.texts(key, f.Loose)) {
 				return false
 			}
 		}
 		return !wordless && (f.Text == "" || matches(l.texts(key, f.Loose)))
 	}
+}
+
+func (l *Link) answersOn(domain uint32) bool {
+	return l.Domain == domain || slices.ContainsFunc(l.Aliases, func(a Alias) bool { return a.Address.Domain == domain })
 }
 
 func (l *Link) leadsTo(host string) bool {
@@ -193,6 +197,11 @@ func (l *Link) indexEntry(key shortcode.Key, loose bool) *index.Entry {
 	for _, tag := range l.Tags {
 		if terms = append(terms, index.Exact(termTag, tag)); loose && folded(tag) != tag {
 			terms = append(terms, index.Exact(termTag, folded(tag)))
+		}
+	}
+	for _, alias := range l.Aliases {
+		if loose && alias.Address.Domain != l.Domain {
+			terms = append(terms, domainTerm(alias.Address.Domain))
 		}
 	}
 	if loose && l.CreatedBy != "" {

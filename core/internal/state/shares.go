@@ -29,6 +29,7 @@ type Share struct {
 	Name      string   `cbor:"8,keyasint,omitzero"`
 	CreatedAt int64    `cbor:"9,keyasint,omitzero"`
 	CreatedBy string   `cbor:"10,keyasint,omitzero"`
+	Visited   *uint32  `cbor:"11,keyasint,omitzero"` // the domain whose visits it shows, of the links on Domains
 }
 
 // A share's row lies under its workspace and its link. A second row leads there from its secret.

@@ -2,6 +2,8 @@ package state
 
 import (
 	"cmp"
+	"context"
+	"encoding/binary"
 	"slices"
 
 	"atajo/core/internal/database"
@@ -12,10 +14,8 @@ import (
 // new code may spell an alias.
 func (t *txn) checkFree(l *Link) error {
 	if !l.NoCode {
-		if holder, err := t.byAlias(Address{l.Domain, t.head.CodeKey.Code(l.ID)}); err != nil {
+		if err := t.checkCode(l); err != nil {
 			return err
-		} else if holder != nil {
-			return ErrIDUnusable
 		}
 	}
 	if l.Alias == "" {
@@ -132,4 +132,25 @@ func (t *txn) claimAliases(l *Link, had []Alias) (claimed int, err error) {
 		}
 	}
 	return claimed, nil
+}
+
+// Spreads reports whether the link has an alias on another domain than its own.
+func (l *Link) Spreads() bool {
+	return slices.ContainsFunc(l.Aliases, func(a Alias) bool { return a.Address.Domain != l.Domain })
+}
+
+// AliasedOn shows visit, once for each alias, the links that have or had a further alias on a domain. A deleted one comes as its copy.
+func (r *Reader) AliasedOn(ctx context.Context, domain uint32, visit func(*Link)) error {
+	return each(r.rows, database.Prefixed(binary.BigEndian.AppendUint32([]byte{tableAlias}, domain)), func(id *uint64) (bool, error) {
+		if r.unwanted() {
+			return false, database.ErrUnavailable
+		}
+		l, err := r.link(*id)
+		if l != nil && l.Target != nil {
+			if l, err = r.LinkOrCopy(*l.Target); l != nil {
+				visit(l)
+			}
+		}
+		return true, cmp.Or(err, ctx.Err())
+	})
 }

@@ -124,3 +124,25 @@ func TestReuseFindsOnlyALinkThatAnswersAlike(t *testing.T) {
 		t.Error("a disabled link, or one without the alias, was returned")
 	}
 }
+
+func TestNoCodeIsIssuedThatAnAliasSpells(t *testing.T) {
+	for _, level := range []int{1, 2} {
+		f := foundedAt(t, level)
+		f.expect(nil, f.create(codeKey().Code(2), elsewhere))
+		f.expect(nil, Command{Level: 2})
+		for f.Head().Migration != "" {
+			f.expect(nil, Command{Migrate: 1})
+		}
+		// The second alias comes after its batch has looked at what is listed.
+		var items []Item
+		for _, alias := range []string{"", "", codeKey().Code(5), "", "", ""} {
+			items = append(items, f.create(alias, elsewhere).Create.Items...)
+		}
+		f.expect(nil, Command{Create: &Create{Items: items}})
+		for i, outcome := range f.last.Outcomes {
+			if id := items[i].Link.ID; (outcome.Refused != nil) != (id == 2 || id == 5) {
+				t.Errorf("begun at level %d, ID %d gets %v", level, id, outcome.Refused)
+			}
+		}
+	}
+}

@@ -7,13 +7,16 @@
 package state
 
 import (
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"atajo/core/internal/database"
@@ -27,7 +30,8 @@ import (
 
 // Store implements raftnode.StateMachine.
 type Store struct {
-	db *database.DB
+	db  *database.DB
+	dir string
 	// mark closes the node's folder to older releases, before a level's first row is stored.
 	mark func(level int) error
 	head ctxsync.Value[Head]
@@ -36,6 +40,9 @@ type Store struct {
 	readers sync.Map   // of *Reader, those that are open
 	digests digests
 	opened  atomic.Uint64 // rises when the store is replaced
+
+	files    sync.Mutex // held to change the segments, or to keep them as they are
+	segments atomic.Pointer[segments]
 }
 
 // Head is the small part of the state that every request needs. It is never
@@ -132,18 +139,25 @@ func Open(dir string, log *slog.Logger) (*Store, error) {
 }
 
 func open(dir string, fs vfs.FS, log *slog.Logger, mark func(level int) error) (s *Store, err error) {
-	s = &Store{mark: mark}
+	s = &Store{dir: dir, mark: mark}
 	options := pebble.Options{
 		FS:           fs,
 		CacheSize:    144 << 20, // the memtables are charged to it
 		MemTableSize: 32 << 20,
-		// Aliases and duplicates arrive in no order. Fewer, larger compactions rewrite them less often.
-		LBaseMaxBytes: 256 << 20, L0CompactionThreshold: 8, L0StopWritesThreshold: 24,
+		// Aliases and duplicates arrive in no order, so each compaction from level 0 rewrites all that the level
+		// below has of them. That level is kept small, and those compactions few.
+		LBaseMaxBytes: 32 << 20, L0CompactionThreshold: 8, L0StopWritesThreshold: 24,
 	}
+	options.TargetFileSizes[0] = 4 << 20 // it doubles with each level, and a checkpoint links every file
 	database.AllowScrub(&options)
 	options.Experimental.SpanPolicyFunc = tableApart
+	options.Levels[0].BlockSize, options.Levels[0].IndexBlockSize = 16<<10, 16<<10 // the other levels inherit these
+	options.Levels[0].Compression = func() *sstable.CompressionProfile { return sstable.ZstdCompression }
 	s.db, err = database.Open(dir, options, log, func(db *pebble.DB) error {
-		head, err := rows{db}.readHead()
+		head, err := rows{from: db}.readHead()
+		if err == nil {
+			err = s.loadSegments(db, nil)
+		}
 		if err != nil {
 			return err
 		}
@@ -155,9 +169,11 @@ func open(dir string, fs vfs.FS, log *slog.Logger, mark func(level int) error) (
 }
 
 // tableApart keeps each table in files of its own. Those whose keys only rise, such as
-// the links and the feed, can then move down Pebble's levels without being rewritten.
+// the links and the feed, can then move down Pebble's levels without being rewritten. Only
+// the tables that stay large, and that a write does not read, are worth the slower compression.
 func tableApart(key []byte) (_ pebble.SpanPolicy, end []byte, _ error) {
-	return pebble.SpanPolicy{}, []byte{key[0] + 1}, nil
+	lasting := slices.Contains([]byte{tableDuplicate, tableEntry, tableEntryIn, tableRowIn, tableLocal}, key[0])
+	return pebble.SpanPolicy{PreferFastCompression: !lasting}, []byte{key[0] + 1}, nil
 }
 
 // Head returns the state's head after the latest Apply.
@@ -170,7 +186,40 @@ func (s *Store) Watch() (Head, <-chan struct{}) { return s.head.Watch() }
 func (s *Store) Applied() uint64 { return s.Head().Applied }
 
 // Checkpoint makes a durable copy of the store in dir, mostly of hard links.
-func (s *Store) Checkpoint(dir string) error { return s.db.Checkpoint(dir) }
+func (s *Store) Checkpoint(dir string) error {
+	s.files.Lock()
+	defer s.files.Unlock()
+	return s.db.Use(func(db *pebble.DB) error {
+		if err := db.Checkpoint(dir, pebble.WithFlushedWAL()); err != nil {
+			return err
+		}
+		held := *s.segments.Load()
+		for name := range held {
+			if err := disk.Link(filepath.Join(s.dir, name), filepath.Join(dir, name)); err != nil {
+				return err
+			}
+		}
+		if len(held) == 0 {
+			return nil
+		}
+		return disk.Sync(dir)
+	})
+}
+
+// CheckFile is [database.DB.CheckFile] for segments too.
+func (s *Store) CheckFile(path string) error {
+	if err := s.db.CheckFile(path); err != nil || filepath.Ext(path) != ".seg" {
+		return err
+	}
+	err := snapshot.CheckLinks(path)
+	if errors.Is(err, snapshot.ErrDamaged) {
+		err = &database.FileError{Name: filepath.Base(path), Reason: "it fails its checksum"}
+	}
+	return s.db.Note(err)
+}
+
+// Damage returns what has been found in one of the store's files, or nil.
+func (s *Store) Damage() error { return s.db.Damage() }
 
 // Restore replaces the store with a checkpoint. After a crash, Raft restores again
 // unless it finds the new one.
@@ -181,7 +230,7 @@ func (s *Store) Restore(checkpoint string) error {
 	return s.db.Replace()
 }
 
-// clone links a checkpoint's tables, which Pebble never changes, and copies the rest.
+// clone links a checkpoint's tables and segments, which never change, and copies the rest.
 func clone(from, to string) error {
 	entries, err := os.ReadDir(from)
 	if err != nil {
@@ -191,11 +240,11 @@ func clone(from, to string) error {
 		return err
 	}
 	for _, entry := range entries {
-		source, target := filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())
-		if filepath.Ext(source) == ".sst" && os.Link(source, target) == nil {
-			continue
+		put := disk.Copy
+		if ending := filepath.Ext(entry.Name()); ending == ".sst" || ending == ".seg" {
+			put = disk.Link
 		}
-		if err := disk.Copy(source, target); err != nil {
+		if err := put(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
 			return err
 		}
 	}

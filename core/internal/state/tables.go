@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"atajo/internal/link"
@@ -41,7 +42,8 @@ const (
 	tableMove        = 'V'
 	tableRowIn       = 'Y'
 
-	tableGrant = '1'
+	tableSpelled = '0'
+	tableGrant   = '1'
 	// These are of level 2 too.
 	tableJob     = '7'
 	tableJobLink = '8'
@@ -132,8 +134,7 @@ func handleKey(handle string) []byte { return identityKey(&Identity{Subject: han
 func groupPrefix(name string) []byte { return append([]byte{tableSSOGroup}, name+"\x00"...) }
 func groupKey(g Group) []byte        { return binary.BigEndian.AppendUint32(groupPrefix(g.Name), g.Workspace) }
 
-func historyKey(id, entry uint64) []byte         { return numberKey(tableHistory, id, entry) }
-func duplicateKey(fingerprint, id uint64) []byte { return numberKey(tableDuplicate, fingerprint, id) }
+func historyKey(id, entry uint64) []byte { return numberKey(tableHistory, id, entry) }
 func countKey(hour int64, who string) []byte {
 	return append(numberKey(tableCount, uint64(hour)), who...)
 }
@@ -145,6 +146,11 @@ func foldedKey(domain uint32, alias []byte) []byte {
 }
 
 func aliasKey(domain uint32, alias []byte) []byte { return append(foldedKey(domain, alias), alias...) }
+
+// parseAliasKey relies on an alias having no zero byte.
+func parseAliasKey(key []byte) (domain uint32, alias []byte) {
+	return binary.BigEndian.Uint32(key[1:]), key[bytes.LastIndexByte(key, 0)+1:]
+}
 
 // outcomeKey begins with the request's time, so that the oldest are swept first.
 func outcomeKey(time int64, request Hash, item int) []byte {

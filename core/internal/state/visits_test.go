@@ -104,6 +104,47 @@ func TestReclaimOfLimitedLinks(t *testing.T) {
 	f.expect(ErrNoDestination, reclaim(theirs))
 }
 
+func TestReclaimOpensALimitedLinkToNobodyNew(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*Link)
+		want   error
+	}{
+		"no password":      {func(l *Link) { l.Password = "" }, ErrFewerGuards},
+		"another password": {func(l *Link) { l.Password = "other" }, ErrFewerGuards},
+		"enabled":          {func(l *Link) { l.Disabled = false }, ErrFewerGuards},
+		"a higher limit":   {func(l *Link) { l.MaxVisits++ }, ErrFewerGuards},
+		"an earlier start": {func(l *Link) { l.StartsAt-- }, ErrFewerGuards},
+		"a later expiry":   {func(l *Link) { l.ExpiresAt++ }, ErrFewerGuards},
+		"no expiry":        {func(l *Link) { l.ExpiresAt = 0 }, ErrFewerGuards},
+		"taken down":       {func(l *Link) { l.Password, l.MaxVisits, l.Review = "", 9, link.TakenDown }, nil},
+		"disabled":         {func(l *Link) { l.Password, l.StartsAt, l.ExpiresAt, l.Disabled = "other", 0, 0, true }, nil},
+		"used up":          {func(l *Link) { l.Password, l.MaxVisits, l.Visits = "", 9, 9 }, nil},
+		"other dates":      {func(l *Link) { l.StartsAt, l.ExpiresAt, l.Disabled = 0, l.StartsAt-1, true }, nil},
+		"stricter":         {func(l *Link) { l.MaxVisits--; l.StartsAt++; l.ExpiresAt-- }, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := founded(t)
+			f.limited("offer", 2)
+			start := f.now.UnixMilli() + 1000
+			ours := *f.expect(nil, edit("offer", set("Password", "hash", "Disabled", name == "enabled", "StartsAt", start, "ExpiresAt", start+1000)))
+			must.Do(t, f.write(func(t *txn) error {
+				t.head.MinID, t.head.RestoredAt = leased, f.now.UnixMilli()+1
+				return nil
+			}))
+			theirs := ours
+			theirs.LongURL = ""
+			c.change(&theirs)
+			for range 2 {
+				f.expect(c.want, Command{Reclaim: &Reclaim{Epoch: 9, From: Reach{Epoch: 8}, Links: []Link{theirs}}})
+				if l := f.stored("offer"); l.LongURL != ours.LongURL || l.admitsMoreThan(&ours) || sameAnswer(l, &ours) != (c.want != nil) ||
+					l.UsedUp() != theirs.UsedUp() || l.StartsAt >= l.ExpiresAt {
+					t.Errorf("got %+v", l)
+				}
+			}
+		})
+	}
+}
+
 func TestLooseVisitsMakeNoLoop(t *testing.T) {
 	f := founded(t)
 	for _, glue := range []string{"%C2%A0", "%A0", "&a=b"} {
@@ -116,4 +157,21 @@ func TestLooseVisitsMakeNoLoop(t *testing.T) {
 
 	released := foundedAt(t, 1)
 	released.expect(nil, released.create("self", home+"self%C2%A0"))
+}
+
+func TestReclaimTakesNoLimitedLinkDownForItsBlock(t *testing.T) {
+	f := founded(t)
+	f.limited("offer", 2)
+	ours := *f.stored("offer")
+	ours.BlockedByFile = true
+	must.Do(t, f.write(func(txn *txn) error {
+		txn.head.MinID, txn.head.RestoredAt = leased, f.now.UnixMilli()+1
+		return txn.save(f.stored("offer"), &ours)
+	}))
+	theirs := ours
+	theirs.LongURL, theirs.BlockedByFile, theirs.Review, theirs.MaxVisits = "", false, link.TakenDown, 1
+	f.expect(nil, Command{Reclaim: &Reclaim{Epoch: 9, From: Reach{Epoch: 8}, Links: []Link{theirs}}})
+	if l := f.stored("offer"); !l.BlockedByFile || l.Review == link.TakenDown || l.MaxVisits != 1 {
+		t.Errorf("got %+v", l)
+	}
 }

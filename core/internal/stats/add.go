@@ -100,13 +100,18 @@ func (s *Store) count(db *pebble.DB, batch *pebble.Batch, b clicks.Batch, homes 
 		subject clicks.Subject
 		quarter clicks.Quarter
 	}
-	sums, days := map[place]*clicks.Tally{}, map[clicks.Quarter]bool{}
+	sums, days, begun := map[place]*clicks.Tally{}, map[clicks.Quarter]bool{}, map[clicks.Quarter]bool{}
 	for row := range b.Rows() {
 		total, err := clicks.TotalOf(row.Tally)
 		if err = errors.Join(err, batch.Merge(allTime().key(row.Subject, 0), total.Append(nil), nil)); err != nil {
 			return err
 		}
-		if s.cfg.TotalsOnly {
+		if _, known := begun[row.Quarter]; s.cfg.TotalsOnly && !known {
+			if begun[row.Quarter], err = holds(db, row.Quarter); err != nil {
+				return err
+			}
+		}
+		if s.cfg.TotalsOnly && !begun[row.Quarter] {
 			continue
 		}
 		if home, divided := homes[row.Subject.Link()]; divided {
@@ -130,9 +135,9 @@ func (s *Store) count(db *pebble.DB, batch *pebble.Batch, b clicks.Batch, homes 
 }
 
 // tallyIn returns the tally that a map has under a key, which it begins if need be.
-func tallyIn[Key comparable](tallies map[Key]*clicks.Tally, key Key) *clicks.Tally {
+func tallyIn[Key comparable, Tally any](tallies map[Key]*Tally, key Key) *Tally {
 	if tallies[key] == nil {
-		tallies[key] = new(clicks.Tally)
+		tallies[key] = new(Tally)
 	}
 	return tallies[key]
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"time"
 
 	"atajo/internal/clicks"
 	"atajo/internal/testkit/must"
@@ -63,6 +64,16 @@ func TestTheDefaultWorkspaceIsWholeWhileAStoreIsBeingDivided(t *testing.T) {
 		must.Do(t, f.Divide(t.Context(), 1, 0, f.locate))
 	}
 	f.equal("the filing", f.Filing(), Filing{Divided: true, Epoch: 1, Checked: noLink})
+}
+
+// Links 1, 2 and 3 have 1, 2 and 4 clicks. The last has moved from workspace 7 to 8, whose sums are yet to be added up again.
+func TestTheGoldenRowsOfADividedStoreOpen(t *testing.T) {
+	f := withGoldenRows(t, "testdata/rows-v2-divided.hex")
+	f.now = time.Date(2030, 3, 17, 19, 0, 0, 0, time.UTC)
+	f.equal("the filing", f.Filing(), Filing{Divided: true, Epoch: 9, Checked: noLink, Moves: 1})
+	must.Do(t, f.Recount(t.Context(), nil))
+	f.clickOn(1, 3) // only its stored home tells where this counts
+	f.equal("the workspaces", [][2]int{f.in(0), f.in(7), f.in(8)}, [][2]int{{1, 1}, {2, 1}, {5, 1}})
 }
 
 func TestACopyKeepsMovesThatTheStateLacksUntilANewEpoch(t *testing.T) {

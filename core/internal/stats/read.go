@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 	"golang.org/x/sync/errgroup"
@@ -27,7 +29,7 @@ type reader struct {
 	workspace *uint32 // the one that it keeps to, if any
 	filing    Filing
 	members   *members
-	filter    clicks.Filter // nil for every click
+	filter    *clicks.Filter
 }
 
 // view implements clicks.View.
@@ -43,20 +45,6 @@ func (s *Store) In(workspace uint32) clicks.View { return view{store: s, workspa
 // Where implements clicks.View.
 func (v view) Where(filter clicks.Filter) clicks.View { return view{v.store, v.workspace, filter} }
 
-// filtered has visit see only the clicks of a tally that pass the reader's filter.
-func (r reader) filtered(visit database.Visit) database.Visit {
-	if r.filter == nil {
-		return visit
-	}
-	var passed []byte
-	return func(key, value []byte) (err error) {
-		if passed, err = r.filter.Append(passed[:0], value); err != nil {
-			return err
-		}
-		return visit(key, passed)
-	}
-}
-
 // read fails rather than wait for a copy to be put in place. Its caller may hold the state,
 // whose own replacement waits for another reader here.
 func (v view) read(ctx context.Context, f func(reader) error) error {
@@ -67,7 +55,7 @@ func (v view) read(ctx context.Context, f func(reader) error) error {
 		if err != nil {
 			return err
 		}
-		err = f(reader{it: it, workspace: v.workspace, filing: filing, filter: v.filter, cancelled: func() error {
+		err = f(reader{it: it, workspace: v.workspace, filing: filing, filter: &v.filter, cancelled: func() error {
 			if s.db.Wanted() {
 				return database.ErrUnavailable
 			}
@@ -140,6 +128,7 @@ func (r reader) own(p part, subjects []clicks.Subject, visit database.Visit) err
 func (v view) Report(ctx context.Context, subjects []clicks.Subject, bounds []clicks.Quarter) (report clicks.Report, err error) {
 	last := len(bounds) - 1
 	report.Series = make([]clicks.Count, last)
+	var lacksVisitors atomic.Bool
 	err = v.read(ctx, func(r reader) error {
 		var pieces errgroup.Group
 		for first, size := 0, last/seriesParts+1; first < last; first += size {
@@ -150,30 +139,36 @@ func (v view) Report(ctx context.Context, subjects []clicks.Subject, bounds []cl
 				}
 				piece := r
 				piece.it = it
-				err := piece.sum(subjects, bounds[first:min(first+size, last)+1], (*clicks.Tally).AddHead,
-					func(i int, tally *clicks.Tally) { report.Series[first+i] = countOf(tally) })
+				err := piece.sum(subjects, bounds[first:min(first+size, last)+1], true, func(i int, sum *clicks.Sum) {
+					if report.Series[first+i] = countOf(sum); sum.LacksVisitors {
+						lacksVisitors.Store(true)
+					}
+				})
 				return errors.Join(err, it.Close())
 			})
 		}
-		err := r.sum(subjects, []clicks.Quarter{bounds[0], bounds[last]}, (*clicks.Tally).AddBytes, func(_ int, whole *clicks.Tally) {
-			report.Count, report.Facets = countOf(whole), whole.Facets()
-			if report.OnlyFilterable = r.filter != nil; report.OnlyFilterable {
-				report.Untested = whole.Untested()
-			}
+		err := r.sum(subjects, []clicks.Quarter{bounds[0], bounds[last]}, false, func(_ int, whole *clicks.Sum) {
+			report.Count, report.Facets, report.Untested, report.LacksVisitors = countOf(whole), whole.Facets(), whole.Untested, whole.LacksVisitors
 		})
 		return cmp.Or(err, pieces.Wait())
 	})
+	if report.LacksVisitors = report.LacksVisitors || lacksVisitors.Load(); report.LacksVisitors {
+		report.Visitors = 0
+		for i := range report.Series {
+			report.Series[i].Visitors = 0
+		}
+	}
 	return report, err
 }
 
-func countOf(tally *clicks.Tally) clicks.Count {
+func countOf(tally *clicks.Sum) clicks.Count {
 	return clicks.Count{Total: tally.Total, Visitors: tally.Visitors.Count()}
 }
 
 // sum adds up the tallies from each of some bounds to the next, and shows done each sum by its number.
-func (r reader) sum(subjects []clicks.Subject, bounds []clicks.Quarter, add func(*clicks.Tally, []byte) error, done func(int, *clicks.Tally)) error {
+func (r reader) sum(subjects []clicks.Subject, bounds []clicks.Quarter, headless bool, done func(int, *clicks.Sum)) error {
 	parts, err := r.cover(bounds)
-	open, next := map[int]*clicks.Tally{}, 0
+	open, next := map[int]*clicks.Sum{}, 0
 	finish := func(before clicks.Quarter) {
 		for ; next < len(bounds)-1 && bounds[next+1] <= before; next++ {
 			done(next, tallyIn(open, next))
@@ -182,10 +177,12 @@ func (r reader) sum(subjects []clicks.Subject, bounds []clicks.Quarter, add func
 	}
 	for i := 0; i < len(parts) && err == nil; i++ {
 		finish(dayOf(parts[i].start))
-		err = r.own(parts[i], subjects, r.filtered(func(key, value []byte) error {
+		err = r.own(parts[i], subjects, func(key, value []byte) error {
 			after, _ := slices.BinarySearch(bounds, timeOf(key)+1)
-			return add(tallyIn(open, after-1), value)
-		}))
+			sum := tallyIn(open, after-1)
+			sum.Headless = headless
+			return sum.AddPassing(r.filter, subjectOf(key), value)
+		})
 	}
 	finish(bounds[len(bounds)-1])
 	return err
@@ -205,22 +202,22 @@ func (s *Store) Totals(ctx context.Context, subjects []clicks.Subject) ([]clicks
 	})
 }
 
-// Each implements clicks.View. It goes through the subjects a window at a time, so
+// Each implements clicks.View. It goes through the subjects in ascending order, a window at a time, so
 // its memory does not grow with their number.
 func (v view) Each(ctx context.Context, from, to clicks.Quarter, visit func(clicks.Subject, clicks.Total) error) error {
 	each := func(r reader) (err error) {
 		parts := []part{{allTime(), 0, day}}
 		if to != 0 {
 			parts, err = r.cover([]clicks.Quarter{from, to})
-		} else if r.filter != nil { // the totals have no facets
+		} else if r.filters() { // the totals have no facets
 			parts, err = r.cover([]clicks.Quarter{0, math.MaxInt32})
 		}
 		for start := clicks.Subject(0); start != everything && err == nil; {
 			var totals map[clicks.Subject]clicks.Total
 			totals, start, err = r.window(parts, start)
-			for subject, total := range totals {
+			for _, subject := range slices.Sorted(maps.Keys(totals)) {
 				if err = cmp.Or(err, r.cancelled()); err == nil {
-					err = visit(subject, total)
+					err = visit(subject, totals[subject])
 				}
 			}
 		}
@@ -234,7 +231,7 @@ func (r reader) window(parts []part, start clicks.Subject) (totals map[clicks.Su
 	const links = 1 << 16
 	totals, next = map[clicks.Subject]clicks.Total{}, everything
 	for _, p := range parts {
-		err := r.rows(p.period, start, r.filtered(func(key, value []byte) error {
+		err := r.rows(p.period, start, func(key, value []byte) error {
 			subject := subjectOf(key)
 			if subject.Link() >= start.Link()+links {
 				next = min(next, subject)
@@ -243,15 +240,27 @@ func (r reader) window(parts []part, start clicks.Subject) (totals map[clicks.Su
 			if !p.has(key) {
 				return nil
 			}
-			total, err := clicks.TotalOf(value)
-			if total.Add(totals[subject]); r.filter == nil || total.Clicks > 0 {
+			total, err := r.totalOf(subject, value)
+			if total.Add(totals[subject]); !r.filters() || total != (clicks.Total{}) {
 				totals[subject] = total
 			}
 			return err
-		}))
+		})
 		if err != nil {
 			return nil, next, err
 		}
 	}
 	return totals, next, nil
+}
+
+func (r reader) filters() bool { return len(r.filter.Names) > 0 || r.filter.Domain.Splits() }
+
+// totalOf returns what passes the reader's filter of a tally.
+func (r reader) totalOf(subject clicks.Subject, tally []byte) (clicks.Total, error) {
+	if !r.filters() {
+		return clicks.TotalOf(tally)
+	}
+	sum := clicks.Sum{Headless: true}
+	err := sum.AddPassing(r.filter, subject, tally)
+	return sum.Total, err
 }

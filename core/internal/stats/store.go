@@ -33,7 +33,7 @@ const (
 type Config struct {
 	// Days is how long it keeps clicks by their time, or 0 for ever. Totals are always kept.
 	Days int
-	// TotalsOnly makes it keep nothing else, for a cluster that has the rest elsewhere.
+	// TotalsOnly makes it add nothing else, for a cluster that has the rest elsewhere. It still finishes the times that it has begun.
 	TotalsOnly bool
 	// Now is the time by which it deletes and refuses what is old. It is time.Now if nil.
 	Now    func() time.Time
@@ -143,6 +143,12 @@ func (s *Store) locked(f func(db *pebble.DB, batch *pebble.Batch, h *head) error
 
 // Checkpoint makes a durable copy of the store in dir, mostly of hard links.
 func (s *Store) Checkpoint(dir string) error { return s.db.Checkpoint(dir) }
+
+// CheckFile is [database.DB.CheckFile].
+func (s *Store) CheckFile(path string) error { return s.db.CheckFile(path) }
+
+// Damage returns what has been found in one of the store's files, or nil.
+func (s *Store) Damage() error { return s.db.Damage() }
 
 // Verify reads every row, which checks it against Pebble's checksums.
 func (s *Store) Verify() error {

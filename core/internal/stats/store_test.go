@@ -194,9 +194,9 @@ func TestTheFirstVersionKeepsItsPrecisionBesideTheSecond(t *testing.T) {
 }
 
 // The rows stand for users' stores. They are never made again.
-func TestTheGoldenRowsOfTheSecondVersionOpen(t *testing.T) {
+func withGoldenRows(t *testing.T, path string) *fixture {
 	f := newFixture(t, Config{})
-	text, err := os.ReadFile("testdata/rows-v2.hex")
+	text, err := os.ReadFile(path)
 	must.Do(t, err)
 	must.Do(t, f.db.Use(func(db *pebble.DB) (err error) {
 		for line := range strings.FieldsSeq(string(text)) {
@@ -208,6 +208,11 @@ func TestTheGoldenRowsOfTheSecondVersionOpen(t *testing.T) {
 		return err
 	}))
 	f.restart()
+	return f
+}
+
+func TestTheGoldenRowsOfTheSecondVersionOpen(t *testing.T) {
+	f := withGoldenRows(t, "testdata/rows-v2.hex")
 	must.Do(t, f.Purge(t.Context()))
 	at := clicks.QuarterOf(time.Date(2030, 3, 17, 18, 30, 0, 0, time.UTC))
 	f.equal("the store", []any{f.series(at-1, at, at+1, at+2), f.total(), f.Erasures(), f.head.Format}, []any{[]uint64{1, 2, 0}, uint64(3), uint64(1), uint64(2)})

@@ -1,6 +1,9 @@
 package front
 
-import "sync/atomic"
+import (
+	"sync"
+	"sync/atomic"
+)
 
 const (
 	// allowance is what any connection may hold for a request or an answer. It fits
@@ -26,3 +29,23 @@ func (b *budget) resize(from, to int) bool {
 	}
 	return true
 }
+
+// account is what one connection holds for its requests.
+type account struct {
+	budget *budget
+
+	mu   sync.Mutex
+	held int
+}
+
+func (a *account) charge(size int) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	fits := a.budget.resize(a.held, a.held+size)
+	if fits {
+		a.held += size
+	}
+	return fits
+}
+
+func (a *account) refund(size int) { a.charge(-size) }

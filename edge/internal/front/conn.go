@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"atajo/edge/internal/visit"
-	"atajo/internal/link"
 	"atajo/internal/sys/listen"
 	"atajo/internal/sys/proxy"
 )
@@ -38,34 +37,24 @@ type connState struct {
 }
 
 func (s *Server) serve(ctx context.Context, conn net.Conn) {
+	s.serveWatched(ctx, conn, nil, watch(ctx, conn))
+}
+
+// watch limits the wait for a first request, and more so once ctx ends.
+func watch(ctx context.Context, conn net.Conn) (stop func() bool) {
+	_ = conn.SetDeadline(time.Now().Add(listen.HeadTimeout)) // if it fails, so does the read
+	return context.AfterFunc(ctx, func() { setStopDeadline(conn) })
+}
+
+func (s *Server) serveWatched(ctx context.Context, conn net.Conn, read []byte, stopWatching func() bool) {
 	state, _ := s.states.Get().(*connState)
 	defer s.states.Put(state)
-
-	_ = conn.SetDeadline(time.Now().Add(listen.HeadTimeout)) // if it fails, so does the read
-	stopWatching := context.AfterFunc(ctx, func() { setStopDeadline(conn) })
-	// A handshake that fails here fails the first read too.
-	if secure, ok := conn.(*tls.Conn); ok && secure.Handshake() == nil {
-		agreed := secure.ConnectionState()
-		if diverted := s.divert != nil && link.IsHost([]byte(agreed.ServerName), s.divertedHost); diverted || agreed.NegotiatedProtocol == "h2" {
-			stopWatching()
-			_ = conn.SetDeadline(time.Time{})
-			if diverted {
-				s.divert(ctx, secure)
-			}
-			if diverted || s.general.Offer(context.WithoutCancel(ctx), conn) != nil {
-				s.open.Add(-1)
-			}
-			return
-		}
-	}
-	unread := s.serveFast(ctx, conn, state)
-	stopWatching()
-	if len(unread) == 0 {
+	unread := s.serveFast(ctx, conn, state, read)
+	if stopWatching(); len(unread) == 0 {
 		s.close(conn)
-		return
+	} else {
+		s.pass(ctx, s.http1, conn, unread)
 	}
-	_ = conn.SetDeadline(time.Time{})
-	_ = s.general.Offer(context.WithoutCancel(ctx), &passedConn{Conn: conn, server: s, unread: bytes.Clone(unread)})
 }
 
 // setStopDeadline bounds how long a connection can hold up a stop.
@@ -76,14 +65,15 @@ func setStopDeadline(conn net.Conn) {
 
 // serveFast answers requests until the connection is done, or returns what it
 // has read from the first request that it cannot answer on.
-func (s *Server) serveFast(ctx context.Context, conn net.Conn, c *connState) (unread []byte) {
+func (s *Server) serveFast(ctx context.Context, conn net.Conn, c *connState, read []byte) (unread []byte) {
 	c.peer = proxy.Peer(conn)
 	_, c.secure = conn.(*tls.Conn)
 	var extended time.Time
-	for {
-		n, err := conn.Read(c.in[:])
-		if err != nil {
-			return nil
+	for n := copy(c.in[:], read); ; n = 0 {
+		if n == 0 {
+			if n, _ = conn.Read(c.in[:]); n == 0 {
+				return nil
+			}
 		}
 		// Moving a deadline costs as much as a lookup, so it moves once a second.
 		now := time.Now()
@@ -137,17 +127,24 @@ func (s *Server) answerSome(c *connState, in []byte, now time.Time, draining boo
 			break
 		}
 		v := &c.visit
-		v.Host, v.Path, v.Query, v.Time = r.host, r.path, r.query, now
-		v.UserAgent, v.AcceptLanguage = trim(r.userAgent), trim(r.acceptLanguage)
-		v.Referrer, v.Uncounted, v.HasOrigin = trim(r.referrer), r.head || r.prefetch, r.hasOrigin
-		v.Address, v.Secure = s.trusted.Client(c.peer, r.forwardedFor), c.secure
-		if !s.decider.Decide(v) {
+		s.describePlain(v, &r, c.peer, now)
+		if v.Secure = c.secure; !s.decider.Decide(v) {
 			break
 		}
-		in, last = in[r.size:], r.close || draining
+		in, last = in[r.size:], r.close || draining || s.crowded() && !s.trusted.Has(c.peer)
+		if c.secure && s.ports.QUIC != nil {
+			v.Answer.Header = appendAltSvc(v.Answer.Header, r.host)
+		}
 		c.appendAnswer(now, r.head, last)
 	}
 	return in, last
+}
+
+func (s *Server) describePlain(v *visit.Visit, r *request, peer netip.Addr, now time.Time) {
+	v.Host, v.Path, v.Query, v.Time = r.host, r.path, r.query, now
+	v.UserAgent, v.AcceptLanguage = trim(r.userAgent), trim(r.acceptLanguage)
+	v.Referrer, v.Uncounted, v.HasOrigin = trim(r.referrer), r.head || r.prefetch, r.hasOrigin
+	v.Address = s.trusted.Client(peer, r.forwardedFor)
 }
 
 func (c *connState) appendAnswer(now time.Time, head, last bool) {
@@ -165,4 +162,14 @@ func (c *connState) appendAnswer(now time.Time, head, last bool) {
 	if c.out = append(b, "\r\n\r\n"...); !head {
 		c.out = append(c.out, a.Body...)
 	}
+}
+
+// appendAltSvc announces HTTP/3 on the port that the visitor has used, which is not the
+// listener's if something maps it.
+func appendAltSvc(header, host []byte) []byte {
+	port := host[bytes.LastIndexByte(host, ':')+1:]
+	if len(port) == len(host) || len(port) == 0 || len(bytes.Trim(port, "0123456789")) > 0 {
+		port = []byte("443")
+	}
+	return append(append(append(header, `Alt-Svc: h3=":`...), port...), "\"; ma=2592000\r\n"...)
 }

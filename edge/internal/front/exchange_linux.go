@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"net"
 	"syscall"
 	"time"
 
@@ -19,12 +20,19 @@ type exchange struct {
 	cork           bool // and the two can share a packet
 }
 
-func (x *exchange) finished() bool { return x.last && len(x.unsent) == 0 }
-func (x *exchange) idle() bool     { return len(x.unread)+len(x.unsent) == 0 }
+func (x *exchange) finished() bool { return x.last && x.sent() }
+
+func (x *exchange) idle() bool {
+	return len(x.unread) == 0 && x.sent() && (x.session == nil || !x.brimming)
+}
+
+func (x *exchange) sent() bool {
+	return len(x.unsent) == 0 && (x.session == nil || len(x.session.unsent) == 0)
+}
 
 // decide answers some of the plain requests that are unread, into the memory of c.
 func (s *Server) decide(c *connState, x *exchange, now time.Time, draining bool) {
-	c.peer = x.peer
+	c.peer, c.secure = x.peer, x.session != nil
 	x.unread, x.last = s.answerSome(c, x.unread, now, draining)
 	if x.unsent = c.out; len(c.out) > 0 {
 		x.answered, x.deadline = true, now.Add(s.trusted.Idle(x.peer))
@@ -38,6 +46,13 @@ func (x *exchange) write() {
 	if len(x.unsent) == 0 {
 		return
 	}
+	if x.session != nil {
+		_, err := x.session.tls.Write(x.unsent)
+		if x.unsent, x.last = nil, x.last || err != nil; x.last {
+			_ = x.session.tls.CloseWrite()
+		}
+		return
+	}
 	n, err := send(x.fd, x.unsent, x.cork)
 	if x.unsent = x.unsent[n:]; err != nil && !errors.Is(err, syscall.EAGAIN) {
 		x.unsent, x.last = nil, true
@@ -46,6 +61,10 @@ func (x *exchange) write() {
 
 // offload leaves an exchange to a goroutine, which may wait.
 func (l *loop) offload(x exchange) {
+	if x.session != nil {
+		l.offloadTLS(x)
+		return
+	}
 	l.forget(x.socket)
 	x.watched, x.unread, x.unsent = false, bytes.Clone(x.unread), bytes.Clone(x.unsent)
 	l.away.Go(func() {
@@ -68,7 +87,7 @@ func (l *loop) offload(x exchange) {
 func (l *loop) finishOffloaded(s socket) (running bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if running = l.sockets != nil && l.listener >= 0; running {
+	if running = l.sockets != nil && !l.stopped; running {
 		l.keep(s)
 	}
 	return running
@@ -76,23 +95,34 @@ func (l *loop) finishOffloaded(s socket) (running bool) {
 
 // passOn serves the rest of a connection on the portable path.
 func (l *loop) passOn(x exchange) {
-	conn, err := resume(x.fd, x.peer, x.unread)
+	conn, ok := l.resume(x.socket, x.unread)
+	if !ok || !l.flush(conn, x.unsent, x.last) {
+		return
+	}
+	if !x.answered { // so it may begin with a header of the PROXY protocol
+		conn = l.plain.adopt(conn)
+	}
+	l.serve(l.ctx, conn)
+}
+
+func (l *loop) resume(s socket, unread []byte) (_ net.Conn, ok bool) {
+	conn, err := resume(s.fd, s.peer, unread)
 	if err != nil {
 		l.logError(err)
 		l.open.Add(-1)
-		return
 	}
-	if len(x.unsent) > 0 {
-		_ = conn.SetDeadline(time.Now().Add(listen.IdleTimeout))
-		stopWatching := context.AfterFunc(l.ctx, func() { setStopDeadline(conn) })
-		sent := l.send(conn, &connState{out: x.unsent})
-		if stopWatching(); !sent || x.last {
-			l.close(conn)
-			return
-		}
+	return conn, err == nil
+}
+
+// flush sends what a socket did not take at once, and reports whether the connection is still open.
+func (l *loop) flush(conn net.Conn, unsent []byte, last bool) (open bool) {
+	if len(unsent) == 0 {
+		return true
 	}
-	if !x.answered { // so it may begin with a header of the PROXY protocol
-		conn = l.adopt(conn)
+	_ = conn.SetDeadline(time.Now().Add(listen.IdleTimeout))
+	defer context.AfterFunc(l.ctx, func() { setStopDeadline(conn) })()
+	if open = l.send(conn, &connState{out: unsent}) && !last; !open {
+		l.close(conn)
 	}
-	l.serve(l.ctx, conn)
+	return open
 }

@@ -70,11 +70,15 @@ func run(tb testing.TB, links visit.Links, listener net.Listener) (stop func()) 
 }
 
 func serve(tb testing.TB, s *Server, listener net.Listener) (stop func()) {
+	return serveOn(tb, s, Ports{Plain: listener})
+}
+
+func serveOn(tb testing.TB, s *Server, ports Ports) (stop func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(tb.Context()))
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if err := s.Serve(ctx, listener); err != nil {
+		if err := s.Serve(ctx, ports); err != nil {
 			tb.Error(err)
 		}
 	}()

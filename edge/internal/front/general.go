@@ -1,11 +1,8 @@
 package front
 
 import (
-	"context"
-	"crypto/tls"
 	"errors"
 	"io"
-	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -13,32 +10,33 @@ import (
 
 	"atajo/edge/internal/visit"
 	"atajo/internal/sys/listen"
+	"atajo/internal/sys/proxy"
 )
 
 // maxForm fits the fullest report, with every byte percent-encoded.
 const maxForm = 8 << 10
 
-type overTLSKey struct{}
-
-// noteTLS marks the requests of a TLS connection, which net/http cannot see inside a passedConn.
-func noteTLS(ctx context.Context, conn net.Conn) context.Context {
-	if passed, ok := conn.(*passedConn); ok {
-		conn = passed.Conn
-	}
-	if _, secure := conn.(*tls.Conn); secure {
-		return context.WithValue(ctx, overTLSKey{}, true)
-	}
-	return ctx
-}
-
-// ServeHTTP answers the requests that net/http has read.
+// ServeHTTP answers the requests that net/http or HTTP/3 has read.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	from := visitorOf(r)
 	s.slow.Add(1)
+	if r.ProtoMajor > 1 && from.account != nil { // a compressed head takes more than was read
+		if from.passed != nil && from.passed.firstHead != nil {
+			from.passed.firstHead.Stop()
+			from.passed.settle()
+		}
+		size := headSize(r)
+		if !from.account.charge(size) {
+			panic(http.ErrAbortHandler)
+		}
+		defer from.account.refund(size)
+	}
 	// net/http reads the rest of a body and writes the answer with no deadline of its own.
 	control, deadline := http.NewResponseController(w), time.Now().Add(listen.HeadTimeout)
 	_, _ = control.SetReadDeadline(deadline), control.SetWriteDeadline(deadline)
 
 	v := visit.Visit{Request: s.describe(r)}
+	v.Secure = from.secure
 	switch r.Method {
 	case http.MethodGet, http.MethodHead:
 	case http.MethodPost:
@@ -47,9 +45,27 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		v.Objection, v.Preflight = visit.WrongMethod(), r.Method == http.MethodOptions && r.Header.Get("Access-Control-Request-Method") != ""
 	}
-	s.decider.Decide(&v)
+	if !s.decideOnceReal(&v, from) {
+		return
+	}
 	_ = control.SetWriteDeadline(time.Now().Add(listen.HeadTimeout))
+	if from.secure && from.quic == nil && s.ports.QUIC != nil {
+		v.Answer.Header = appendAltSvc(v.Answer.Header, v.Host)
+	}
+	if from.passed != nil && s.crowded() && !s.trusted.Has(proxy.Peer(from.passed)) {
+		w.Header().Set("Connection", "close") // which over HTTP/2 sends GOAWAY
+	}
 	s.write(w, &v)
+}
+
+func headSize(r *http.Request) int {
+	size := len(r.RequestURI) + len(r.Host)
+	for name, values := range r.Header {
+		for _, value := range values {
+			size += lineCost + len(name) + len(value)
+		}
+	}
+	return size
 }
 
 func (s *Server) describe(r *http.Request) visit.Request {
@@ -65,8 +81,7 @@ func (s *Server) describe(r *http.Request) visit.Request {
 	return visit.Request{
 		Host: []byte(r.Host), Path: []byte(path), Query: []byte(query), Time: time.Now(), Address: s.trusted.Of(r),
 		UserAgent: []byte(r.UserAgent()), AcceptLanguage: []byte(strings.Join(r.Header.Values("Accept-Language"), ",")),
-		Referrer: []byte(r.Referer()), Uncounted: uncounted, Secure: r.Context().Value(overTLSKey{}) != nil,
-		HasOrigin: r.Header["Origin"] != nil,
+		Referrer: []byte(r.Referer()), Uncounted: uncounted, HasOrigin: r.Header["Origin"] != nil,
 	}
 }
 
@@ -91,8 +106,7 @@ func (s *Server) write(w http.ResponseWriter, v *visit.Visit) {
 		panic(http.ErrAbortHandler) // which drops the request, as the fast path would
 	}
 	defer s.budget.resize(size, 0)
-	for line := range strings.Lines(string(v.Answer.Header)) {
-		name, value, _ := strings.Cut(strings.TrimSuffix(line, "\r\n"), ": ")
+	for name, value := range v.Answer.Fields() {
 		w.Header().Add(name, value)
 	}
 	w.Header().Set("Content-Length", strconv.Itoa(len(v.Answer.Body)))

@@ -137,8 +137,8 @@ func TestSweepClosesWhatIsSilentOrIdle(t *testing.T) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	must.Do(t, err)
 	defer listener.Close()
-	l := &loop{Server: newServer(t, testLinks(t)), ctx: t.Context(), sockets: map[int32]socket{}}
-	must.Do(t, l.prepare(listener))
+	l := &loop{secure: port{fd: -1}, Server: newServer(t, testLinks(t)), ctx: t.Context(), sockets: map[int32]socket{}}
+	must.Do(t, l.prepare(listener, nil))
 	defer l.end()
 	start := time.Now()
 	var peers []*os.File
@@ -166,8 +166,8 @@ func TestABusyLoopTakesManyNewConnectionsInARound(t *testing.T) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	must.Do(t, err)
 	defer listener.Close()
-	l := &loop{Server: newServer(t, testLinks(t)), ctx: t.Context(), sockets: map[int32]socket{}}
-	must.Do(t, l.prepare(listener))
+	l := &loop{secure: port{fd: -1}, Server: newServer(t, testLinks(t)), ctx: t.Context(), sockets: map[int32]socket{}}
+	must.Do(t, l.prepare(listener, nil))
 	defer l.end()
 	const waiting = 16
 	for range waiting {
@@ -175,14 +175,14 @@ func TestABusyLoopTakesManyNewConnectionsInARound(t *testing.T) {
 		newClient(t, conn, err).send(getSale)
 	}
 	must.Do(t, rig.Until(func() error {
-		info, err := unix.GetsockoptTCPInfo(l.listener, unix.IPPROTO_TCP, unix.TCP_INFO)
+		info, err := unix.GetsockoptTCPInfo(l.plain.fd, unix.IPPROTO_TCP, unix.TCP_INFO)
 		if err == nil && info.Unacked != waiting { // of a listener, the length of its queue
 			err = fmt.Errorf("%d connections wait", info.Unacked)
 		}
 		return err
 	}))
 	busy := slices.Repeat([]unix.EpollEvent{{Fd: -1}}, 127)
-	if l.handle(append(busy, unix.EpollEvent{Fd: int32(l.listener)}), time.Now()); len(l.sockets) != waiting {
+	if l.handle(append(busy, unix.EpollEvent{Fd: int32(l.plain.fd)}), time.Now()); len(l.sockets) != waiting {
 		t.Errorf("the round took %d of %d connections", len(l.sockets), waiting)
 	}
 }

@@ -2,8 +2,10 @@ package front
 
 import (
 	"bytes"
+	"context"
 	"net"
 	"sync"
+	"time"
 
 	"atajo/internal/sys/listen"
 )
@@ -22,9 +24,22 @@ type passedConn struct {
 	server *Server
 	unread []byte
 
+	account   account
+	firstHead *time.Timer
+
 	mu     sync.Mutex
-	held   int
+	read   int // what the account has been charged for reading
 	closed bool
+}
+
+// pass leaves a connection to one of net/http's servers for good.
+func (s *Server) pass(ctx context.Context, to *listen.Queue, conn net.Conn, unread []byte) {
+	_ = conn.SetDeadline(time.Time{})
+	passed := &passedConn{Conn: conn, server: s, unread: bytes.Clone(unread), account: account{budget: &s.budget}}
+	if to == s.http2 { // for which net/http has no limit on a head but that on idleness
+		passed.firstHead = time.AfterFunc(listen.HeadTimeout, func() { _ = passed.Close() })
+	}
+	_ = to.Offer(context.WithoutCancel(ctx), passed)
 }
 
 func (c *passedConn) Read(b []byte) (n int, err error) {
@@ -46,19 +61,19 @@ func (c *passedConn) Read(b []byte) (n int, err error) {
 func (c *passedConn) charge(size int) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.closed || !c.server.budget.resize(c.held, c.held+size) {
+	if c.closed || !c.account.charge(size) {
 		return false
 	}
-	c.held += size
+	c.read += size
 	return true
 }
 
-// settle gives back what a request held, once it has been answered.
+// settle gives back what was charged for reading, once a request has been answered or is charged as a whole.
 func (c *passedConn) settle() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.server.budget.resize(c.held, 0)
-	c.held = 0
+	c.account.refund(c.read)
+	c.read = 0
 }
 
 func (c *passedConn) CloseWrite() error { return listen.CloseWrite(c.Conn) }

@@ -20,8 +20,9 @@ import (
 func tuned(tcp *net.TCPListener) (fd int, err error) {
 	raw, err := tcp.SyscallConn()
 	if err != nil {
-		return 0, err
+		return -1, err
 	}
+	fd = -1
 	controlErr := raw.Control(func(original uintptr) {
 		_ = unix.SetsockoptInt(int(original), unix.IPPROTO_TCP, unix.TCP_DEFER_ACCEPT, 1) // these only save time
 		_ = unix.SetsockoptInt(int(original), unix.IPPROTO_TCP, unix.TCP_NODELAY, 1)
@@ -46,6 +47,13 @@ func acceptSocket(listener int) (fd int, peer netip.Addr, err error) {
 func receive(fd int, b []byte) (int, error) {
 	n, _, errno := unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(fd), uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)), 0, 0, 0)
 	return outcome(n, errno)
+}
+
+func beginsWithTLS(fd int) bool {
+	const handshakeRecord = 22
+	var first [1]byte
+	n, _, _ := unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(fd), uintptr(unsafe.Pointer(&first)), 1, unix.MSG_PEEK, 0, 0)
+	return n == 1 && first[0] == handshakeRecord
 }
 
 // send holds the bytes back for the close if closing is set.

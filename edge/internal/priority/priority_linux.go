@@ -2,6 +2,7 @@ package priority
 
 import (
 	"runtime"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -9,6 +10,10 @@ import (
 // niceness leaves a thread a sixth of a core that visitors would fill, which is twice what it
 // takes to count their clicks.
 const niceness = 7
+
+// timeSlice is longer than the kernel's default. Since Linux 6.12, a thread that wakes with a shorter
+// one runs at once, and not at the next tick.
+const timeSlice = 4 * time.Millisecond
 
 // Lower has the calling goroutine give way to other threads for the rest of its life. Its
 // thread cannot get its priority back, so it stays locked, and ends with the goroutine.
@@ -20,7 +25,8 @@ func Lower() {
 		return
 	}
 	runtime.LockOSThread()
-	if inverted, err := unix.Getpriority(unix.PRIO_PROCESS, unix.Gettid()); err == nil {
-		_ = unix.Setpriority(unix.PRIO_PROCESS, unix.Gettid(), 20-inverted+niceness) // it only helps
+	if own, err := unix.SchedGetAttr(0, 0); err == nil {
+		own.Nice, own.Runtime = own.Nice+niceness, uint64(timeSlice)
+		_ = unix.SchedSetAttr(0, own, 0) // it only helps
 	}
 }

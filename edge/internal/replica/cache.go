@@ -90,7 +90,10 @@ func (r *Replica) open(m snapshot.Manifest, segments *view.Segments) error {
 		}
 	}
 	old := r.copy
-	if segments.Indexes > 0 && (old.segments == nil || old.segments.Indexes == 0) {
+	if m.ColdBelow > 0 && old.manifest.ColdBelow == 0 {
+		r.log.Info("the links take more than --link-disk-mib, so the oldest are read when they are visited")
+	}
+	if r.limits.Memory > 0 && segments.Indexes > 0 && (old.segments == nil || old.segments.Indexes == 0) {
 		r.log.Info("the links take more than --link-mib, so only busy ones stay in memory")
 	}
 	if budget := r.limits.Memory; budget > 0 && segments.Indexes > budget && (old.segments == nil || old.segments.Indexes <= budget) {

@@ -1,10 +1,10 @@
 package replica
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"atajo/edge/internal/view"
@@ -12,13 +12,18 @@ import (
 	"atajo/snapshot"
 )
 
+// reliefPolls is how many polls long the feed may stand still at a full overlay before another core node is tried.
+const reliefPolls = 60
+
 // compact moves changes out of the overlay and the journal by taking the core's
 // new segments. It downloads beside the feed, which it holds up only to swap.
 func (r *Replica) compact(ctx context.Context) error {
 	ticker := time.NewTicker(r.limits.Poll)
 	defer ticker.Stop()
-	var considered string // the journal of the latest manifest that was weighed
+	var considered string // the latest manifest that was weighed
 	var failing bool
+	var stoppedAt wire.Point
+	var stopped int // polls in a row
 	for {
 		select {
 		case <-ctx.Done():
@@ -27,13 +32,23 @@ func (r *Replica) compact(ctx context.Context) error {
 			return fmt.Errorf("%w: %w", errViewDamaged, err)
 		case <-ticker.C:
 		}
-		offered, err := r.source.Manifest(ctx)
+		own, err := r.source.Manifest(ctx)
 		if err != nil {
 			return err
 		}
 		at, size := r.point.Get(), r.overlaySize()
-		if offered.Origin != at.Origin {
+		if own.Origin != at.Origin {
 			return fmt.Errorf("%w: the core has begun a new history", wire.ErrDiverged)
+		}
+		if stopped++; size < r.limits.Overlay || at != stoppedAt {
+			stoppedAt, stopped = at, 0
+		} else if stopped > reliefPolls {
+			return errNoRelief // which closes the feed, and so leaves the node
+		}
+		pressed := size >= r.limits.Overlay/2
+		offered, ready := r.chooseLater(ctx, own, pressed)
+		if !ready {
+			continue
 		}
 		if offered.Position.Change > at.Position.Change {
 			if size >= r.limits.Overlay {
@@ -41,15 +56,19 @@ func (r *Replica) compact(ctx context.Context) error {
 			}
 			continue // the feed is about to get there
 		}
-		pressed := size >= r.limits.Overlay/2
-		if offered.Journal == considered && !pressed && !r.journalNeedsRewrite() {
+		weighed := fmt.Sprint(offered.Journal, r.Level.Get())
+		if offered.stored { // a lost object is replaced under the same journal
+			weighed += string(offered.Bytes())
+		}
+		if weighed == considered && !pressed && !r.journalNeedsRewrite() {
 			continue
 		}
 		// A failure here leaves the feed running: the overlay has room for a while.
-		switch err := r.take(ctx, offered, pressed); {
+		err = r.take(ctx, offered, pressed)
+		switch r.noteOutcome(ctx, offered, err); {
 		case err == nil:
-			considered, failing = offered.Journal, false
-		case errors.Is(err, errViewDamaged):
+			considered, failing = weighed, false
+		case errors.Is(err, errViewDamaged), errors.Is(err, errStray):
 			return err
 		case ctx.Err() == nil && !errors.Is(err, wire.ErrRetired) && !failing:
 			failing = true
@@ -59,10 +78,10 @@ func (r *Replica) compact(ctx context.Context) error {
 }
 
 // take swaps in the offered segments that are worth their download.
-func (r *Replica) take(ctx context.Context, offered snapshot.Manifest, pressed bool) error {
+func (r *Replica) take(ctx context.Context, offered supply, pressed bool) error {
 	ours := r.copy.manifest // no other goroutine replaces it while the feed runs
-	coveredChanges := r.coveredChanges(offered)
-	m := merge(ours, offered, func(mine, theirs snapshot.Segment) bool {
+	coveredChanges := r.coveredChanges(offered.Manifest)
+	m := merge(ours, offered.Manifest, func(mine, theirs snapshot.Segment) bool {
 		if !differ(mine, theirs) {
 			// Changes that left their records as they were still fill the overlay.
 			return pressed && coveredChanges[theirs.First] > 0
@@ -72,16 +91,24 @@ func (r *Replica) take(ctx context.Context, offered snapshot.Manifest, pressed b
 		return pressed || offered.Flushed > ours.Flushed || 16*coveredChanges[theirs.First] >= mine.Count
 	})
 	m.Flushed = max(ours.Flushed, offered.Flushed)
+	m, err := r.fit(ctx, m, offered, r.Level.Get(), false)
+	if errors.Is(err, errStray) { // the feed stops for a resync, so its downloads come first
+		_, err = r.prepare(ctx, rebased(ours, offered), ours, offered, r.Level.Get())
+		return cmp.Or(err, errStray)
+	}
+	if err != nil {
+		return err
+	}
 	names := missing(m, ours)
 	if len(names) == 0 && m.Flushed == ours.Flushed && !r.journalNeedsRewrite() {
 		return nil
 	}
-	if err := r.fetch(ctx, m, names); err != nil {
+	if err := r.obtain(ctx, m, offered, names...); err != nil {
 		return err
 	}
-	for _, s := range slices.Concat(m.Links, m.Names) {
-		if r.gone(s.Name) { // it is still mapped, but a restart would need it
-			return fmt.Errorf("%w: %s has been deleted", errViewDamaged, s.Name)
+	for _, name := range m.Files() {
+		if name != m.Journal && r.gone(name) { // it is still mapped, but a restart would need it
+			return fmt.Errorf("%w: %s has been deleted", errViewDamaged, name)
 		}
 	}
 	segments, err := view.Map(r.dir, m, r.copy.segments, r.limits.Memory)

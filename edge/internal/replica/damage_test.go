@@ -14,6 +14,7 @@ import (
 
 	"atajo/internal/link"
 	"atajo/internal/testkit/must"
+	"atajo/internal/wire"
 	"atajo/snapshot"
 )
 
@@ -61,6 +62,68 @@ func TestDamagedDownloadIsRefusedAndFetchedAgain(t *testing.T) {
 			}
 			f.stop()
 		}
+	}
+}
+
+// brokenNode is a core node whose segments are damaged or out of date, until the edge leaves it for one that is well.
+type brokenNode struct {
+	*wire.Client
+	manifest snapshot.Manifest
+	damaged  bool
+	left     *atomic.Bool
+}
+
+func (n brokenNode) Leave() { n.left.Store(true) }
+
+func (n brokenNode) Manifest(ctx context.Context) (snapshot.Manifest, error) {
+	if n.left.Load() {
+		return n.Client.Manifest(ctx)
+	}
+	return n.manifest, nil
+}
+
+func (n brokenNode) File(ctx context.Context, name string, offset int64) (io.ReadCloser, error) {
+	file, err := n.Client.File(ctx, name, offset)
+	if err == nil && n.damaged && !n.left.Load() {
+		file = readCloser{&flipper{file, 130}, file}
+	}
+	return file, err
+}
+
+// Feed leaves the node when it is closed, as that of wire.Cores does.
+func (n brokenNode) Feed(ctx context.Context, after wire.Point) (io.ReadCloser, error) {
+	feed, err := n.Client.Feed(ctx, after)
+	if err != nil {
+		return nil, err
+	}
+	return readCloser{feed, onClose{feed, n.Leave}}, nil
+}
+
+type onClose struct {
+	io.Closer
+	then func()
+}
+
+func (c onClose) Close() error {
+	defer c.then()
+	return c.Closer.Close()
+}
+
+func TestAnEdgeLeavesANodeWhoseSegmentsAreDamagedOrStandStill(t *testing.T) {
+	for _, damaged := range []bool{true, false} {
+		u, limits := newUpstream(t), roomy()
+		limits.Overlay = 2 << 10
+		u.create(20)
+		u.flush()
+		m, err := u.client.Manifest(t.Context())
+		must.Do(t, err)
+		f := follow(t, t.TempDir(), brokenNode{u.client, m, damaged, new(atomic.Bool)}, limits)
+		f.reach(u)
+		u.create(100)
+		f.reach(u)
+		u.delete(0) // finds the overlay full
+		u.flush()
+		f.reach(u)
 	}
 }
 

@@ -17,13 +17,14 @@ import (
 	"atajo/edge/internal/view"
 	"atajo/internal/admin"
 	"atajo/internal/link"
+	"atajo/internal/sys/objects"
 	"atajo/internal/testkit/must"
 	"atajo/internal/wire"
 )
 
 const adminKey = "0123456789abcdef0123456789abcdef"
 
-func eventually(t *testing.T, what string, done func() bool) {
+func eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
 	poll, deadline := time.Tick(time.Millisecond), time.After(10*time.Second)
 	for !done() {
@@ -36,7 +37,7 @@ func eventually(t *testing.T, what string, done func() bool) {
 }
 
 // background runs f until the returned function is called or the test ends.
-func background(t *testing.T, f func(context.Context)) (stop func()) {
+func background(t testing.TB, f func(context.Context)) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { f(ctx) })
@@ -50,18 +51,20 @@ func background(t *testing.T, f func(context.Context)) (stop func()) {
 
 // upstream is a real core, and the links that it has been given.
 type upstream struct {
-	t      *testing.T
+	t      testing.TB
 	api    string
 	client *wire.Client
 	links  map[string]string // destinations by alias, "" once deleted
 }
 
-func newUpstream(t *testing.T) *upstream {
+func newUpstream(t testing.TB) *upstream { return newUpstreamWith(t, nil) }
+
+func newUpstreamWith(t testing.TB, linkStore *objects.Config) *upstream {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must.Do(t, err)
 	started := make(chan struct{})
 	node, err := core.New(core.Config{
-		ID: "one", Dir: t.TempDir(), API: listener, BaseURL: "https://go.example", AdminKey: adminKey,
+		ID: "one", Dir: t.TempDir(), API: listener, BaseURL: "https://go.example", AdminKey: adminKey, LinkStore: linkStore,
 		OnStart: func(core.Started) { close(started) }, Logger: slog.New(slog.DiscardHandler),
 	})
 	must.Do(t, err)
@@ -118,7 +121,7 @@ func (u *upstream) flush() { u.call(http.MethodPost, "/snapshots", nil) }
 // follower is a running replica.
 type follower struct {
 	*Replica
-	t    *testing.T
+	t    testing.TB
 	stop func()
 }
 
@@ -126,7 +129,7 @@ func roomy() Limits {
 	return Limits{Overlay: 1 << 30, Poll: 2 * time.Millisecond, MissWait: time.Minute}
 }
 
-func follow(t *testing.T, dir string, source Source, limits Limits) follower {
+func follow(t testing.TB, dir string, source Source, limits Limits) follower {
 	r, err := New(dir, source, limits, slog.New(slog.DiscardHandler))
 	must.Do(t, err)
 	return follower{r, t, background(t, func(ctx context.Context) {
@@ -161,6 +164,6 @@ func (f follower) destination(name string) (string, error) {
 		return "", wire.ErrUnavailable
 	}
 	defer v.Release()
-	record, _, err := new(view.Lookup).Exact(v, link.DefaultDomain, []byte(name))
+	record, _, err := (&view.Lookup{Patient: f.limits.ReadCold}).Exact(v, link.DefaultDomain, []byte(name))
 	return string(record.URL), err
 }

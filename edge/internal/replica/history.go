@@ -31,8 +31,8 @@ type hold struct {
 }
 
 func (h *hold) err() error {
-	return fmt.Errorf(`%w; following it would undo changes to links (lost %d, revived %d, reverted %d), so the edge keeps what it has until "atajo cluster reclaim" or "atajo cluster accept"`,
-		errHeld, h.losses.Lost, h.losses.Revived, h.losses.Reverted)
+	return fmt.Errorf(`%w; following it would undo changes to links (lost %d, revived %d, reverted %d, unread %d), so the edge keeps what it has until "atajo cluster reclaim" or "atajo cluster accept"`,
+		errHeld, h.losses.Lost, h.losses.Revived, h.losses.Reverted, h.losses.Unread)
 }
 
 // admit says, before anything is downloaded, why the edge must not leave its
@@ -63,7 +63,7 @@ func (r *Replica) admit(ctx context.Context, offered snapshot.Manifest) error {
 
 // checkRollback holds the edge back if the view of a new epoch would undo something that
 // visitors have seen, and no admin has accepted that.
-func (r *Replica) checkRollback(offered snapshot.Manifest, next *view.View, began time.Time) error {
+func (r *Replica) checkRollback(ctx context.Context, offered supply, next *view.View, began time.Time) error {
 	at, fork := r.point.Get(), offered.Fork
 	if at.Origin.Cluster != offered.Origin.Cluster || at.Origin.Epoch >= offered.Origin.Epoch || fork.Accepted {
 		return nil
@@ -73,10 +73,11 @@ func (r *Replica) checkRollback(offered snapshot.Manifest, next *view.View, bega
 		shared = fork.Change
 	}
 	var l losses
-	if err := view.Compare(view.Detached(r.copy.segments, r.copy.overlay), next, r.copy.manifest, shared, l.add); err != nil {
+	unread, err := view.Compare(view.Detached(r.copy.segments, r.copy.overlay), next, r.copy.manifest, shared, r.lender(ctx, offered), l.add)
+	if err != nil {
 		return err
 	}
-	if l.Lost+l.Revived+l.Reverted == 0 && !r.questioned() {
+	if l.Unread = unread; l.Lost+l.Revived+l.Reverted+l.Unread == 0 && !r.questioned() {
 		return nil
 	}
 	l.Links = append(l.revived, l.Links...)

@@ -43,7 +43,8 @@ func TestWhatARestoreWouldUndo(t *testing.T) {
 			return v
 		}
 		var l losses
-		must.Do(t, view.Compare(acquire(c.before), acquire(c.after), snapshot.Manifest{}, 0, l.add))
+		_, err := view.Compare(acquire(c.before), acquire(c.after), snapshot.Manifest{}, 0, view.Lender{}, l.add)
+		must.Do(t, err)
 		var got string
 		for _, loss := range append(l.revived, l.Links...) {
 			got += loss.Effect + " " + loss.LongURL

@@ -15,6 +15,9 @@ import (
 // questionWait is how long an edge stays as it is for the core's next question.
 const questionWait = 20 * time.Second
 
+// pageTime ends a page of cold links well before the core gives up on it.
+const pageTime = 5 * time.Second
+
 // A cursor is a link's ID under its rank. Tombstones come first, since they may free an
 // alias, and further aliases last, since they need their link.
 const rankShift = 62
@@ -61,7 +64,7 @@ func (r *Replica) page(h *hold, from uint64) (*wire.Page, error) {
 	}
 	page, size := &wire.Page{From: from}, 0
 	start, _ := slices.BinarySearch(h.differing, from)
-	var lookup view.Lookup
+	lookup, began := view.Lookup{Patient: r.limits.ReadCold}, time.Now()
 	for _, cursor := range h.differing[start:] {
 		l, _, err := lookup.ByID(v, cursor&(1<<rankShift-1))
 		if err != nil {
@@ -75,7 +78,7 @@ func (r *Replica) page(h *hold, from uint64) (*wire.Page, error) {
 		if size += len(record.Value); !known {
 			size += 256*(1+len(domain.Former)) + len(domain.RootURL) + len(domain.NotFoundURL) + len(domain.Robots)
 		}
-		if len(page.Records) == wire.PageLinks || size > wire.PageBytes && len(page.Records) > 0 {
+		if len(page.Records) == wire.PageLinks || (size > wire.PageBytes || time.Since(began) > pageTime) && len(page.Records) > 0 {
 			page.Next = cursor
 			break
 		}

@@ -18,6 +18,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"atajo/edge/internal/cold"
 	"atajo/edge/internal/priority"
 	"atajo/edge/internal/view"
 	"atajo/internal/sys/ctxsync"
@@ -42,6 +43,12 @@ type Limits struct {
 	Overlay int
 	// Memory is the bytes for segments, or 0 for as many as they have.
 	Memory int
+	// Disk is the bytes for their files, or 0 for as many as they have. Past it the oldest ranges are cold.
+	Disk int64
+	// ReadCold reads cold links for a comparison of epochs, and for the core to take back.
+	ReadCold view.ColdReader
+	// Store, if set, is where files come from while it keeps up with the source.
+	Store *cold.Store
 	// Poll is the time between looks at the core's manifest.
 	Poll time.Duration
 	// OwnCore says that the source is in this process. An edge with no links follows it into any cluster.
@@ -77,6 +84,11 @@ type Replica struct {
 	arriving atomic.Bool // see [wire.Report]
 
 	questionedUntil atomic.Int64 // in Unix nanoseconds
+
+	store        storeState
+	storeLeftFor ctxsync.Value[string] // the reason, until the link store is of use again
+	downloads    struct{ store, source atomic.Uint64 }
+	overBudget   atomic.Bool // the log says so
 
 	// mu orders the writers: the feed, and whoever swaps the view.
 	mu   sync.Mutex
@@ -130,8 +142,8 @@ func (r *Replica) Run(ctx context.Context) {
 			return
 		}
 		need = max(need, needAfter(err))
-		if cores, ok := r.source.(interface{ Leave() }); ok && errors.Is(err, errForeign) {
-			cores.Leave() // the other addresses may be right
+		if errors.Is(err, errForeign) {
+			r.leaveNode() // the other addresses may be right
 		}
 		if time.Since(started) > 2*longestPause {
 			pause = firstPause
@@ -139,7 +151,7 @@ func (r *Replica) Run(ctx context.Context) {
 		if need == needOtherHistory {
 			r.misses.unreachable.Store(true) // no wait can bring this edge the core's new links
 		}
-		if !errors.Is(err, wire.ErrTrimmed) && logLimit.Allow(err.Error()) {
+		if !errors.Is(err, wire.ErrTrimmed) && !errors.Is(err, errStray) && logLimit.Allow(err.Error()) {
 			r.log.Warn("the edge is not following the core, and keeps trying", "error", err)
 			r.warned.Store(true)
 		}
@@ -147,6 +159,13 @@ func (r *Replica) Run(ctx context.Context) {
 			return
 		}
 		pause = min(2*pause, longestPause)
+	}
+}
+
+// leaveNode moves on to the next core node, if the source has several.
+func (r *Replica) leaveNode() {
+	if cores, ok := r.source.(interface{ Leave() }); ok {
+		cores.Leave()
 	}
 }
 
@@ -163,6 +182,7 @@ const (
 
 var (
 	errOverlayFull = errors.New("the overlay is full")
+	errNoRelief    = errors.New("the overlay is full, and the core node has no segments that relieve it")
 	errFeedEnded   = errors.New("the feed has ended, as it does when its core node stops")
 	errLeaderless  = errors.New("the core node cannot reach a leader")
 	errViewDamaged = errors.New("a mapped segment is damaged or gone")
@@ -174,7 +194,7 @@ func needAfter(err error) need {
 		return needEverything
 	case errors.Is(err, wire.ErrDiverged):
 		return needOtherHistory
-	case errors.Is(err, errOverlayFull), errors.Is(err, wire.ErrTrimmed):
+	case errors.Is(err, errOverlayFull), errors.Is(err, wire.ErrTrimmed), errors.Is(err, errStray):
 		return needNewer
 	}
 	return needNothing

@@ -52,6 +52,7 @@ func (r *Replica) withProgress(report wire.Report) wire.Report {
 	// Arriving is read first, because it is cleared only after the point is set.
 	report.Arriving = r.arriving.Load()
 	report.At, report.IDsBelow = r.point.Get(), r.idsBelow.Load()
+	report.Vitals.LinkStoreError = r.storeLeftFor.Get()
 	if h := r.held.Load(); h != nil {
 		report.Held = &h.losses
 	}

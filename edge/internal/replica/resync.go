@@ -17,30 +17,64 @@ func (r *Replica) resync(ctx context.Context, need need) error {
 		return nil
 	}
 	began := time.Now()
-	offered, err := r.source.Manifest(ctx)
+	own, err := r.source.Manifest(ctx)
 	if err != nil {
 		return err
 	}
-	if err := r.admit(ctx, offered); err != nil {
+	if err := r.admit(ctx, own); err != nil {
 		return err
 	}
-	ours, mapped := r.copy.manifest, r.copy.segments
-	if need == needOtherHistory && ours.Origin == offered.Origin {
+	if need == needOtherHistory && r.copy.manifest.Origin == own.Origin {
 		r.held.Store(nil)
 		return nil // the core lost changes with no new epoch; the feed says so until that is mended
 	}
+	offered, err := r.choose(ctx, own)
+	if errors.Is(err, wire.ErrTrimmed) && r.copy.overlay == nil && r.store.worthWaiting() {
+		return err // the core is replacing it, and a new edge has no visitors to keep waiting
+	}
+	if err != nil && ctx.Err() == nil {
+		r.leaveStore(err)
+	}
+	err = r.rebuild(ctx, offered, need, began)
+	r.noteOutcome(ctx, offered, err)
+	return err
+}
+
+// rebased returns our manifest with the journal of a supply, and the segments that this needs.
+func rebased(ours snapshot.Manifest, offered supply) snapshot.Manifest {
+	m := merge(ours, offered.Manifest, differ)
+	m.Names = mergeNames(ours.Names, offered.Names) // the offered journal lacks what they hold
+	m.Position, m.Flushed, m.Journal = offered.Position, offered.Flushed, offered.Journal
+	return m
+}
+
+// prepare fits a rebased manifest, and gets what ours lacks of its segments.
+func (r *Replica) prepare(ctx context.Context, m, ours snapshot.Manifest, offered supply, level int) (snapshot.Manifest, error) {
+	m, err := r.fit(ctx, m, offered, level, true)
+	if err != nil {
+		return m, err
+	}
+	return m, r.obtain(ctx, m, offered, missing(m, ours)...)
+}
+
+func (r *Replica) rebuild(ctx context.Context, offered supply, need need, began time.Time) error {
+	ours, mapped := r.copy.manifest, r.copy.segments
 	if need >= needOtherHistory || ours.Origin != offered.Origin {
 		ours, mapped = snapshot.Manifest{Origin: offered.Origin}, nil
 	}
-	m := merge(ours, offered, differ)
-	m.Names = mergeNames(ours.Names, offered.Names) // the offered journal lacks what they hold
-	m.Position, m.Flushed, m.Journal = offered.Position, offered.Flushed, offered.Journal
-	if err := r.fetch(ctx, m, append([]string{m.Journal}, missing(m, ours)...)); err != nil {
+	m := rebased(ours, offered)
+	if err := r.prune(m, offered); err != nil {
 		return err
 	}
-
+	if err := r.obtain(ctx, m, offered, m.Journal); err != nil {
+		return err
+	}
 	overlay := view.NewOverlay(m.Origin.Cluster)
 	if _, err := snapshot.ReadJournal(r.dir, m, overlay.Apply); err != nil {
+		return err
+	}
+	m, err := r.prepare(ctx, m, ours, offered, max(overlay.Level(), r.Level.Get()))
+	if err != nil {
 		return err
 	}
 	r.arriving.Store(true)
@@ -52,7 +86,7 @@ func (r *Replica) resync(ctx context.Context, need need) error {
 	if err != nil {
 		return err
 	}
-	if err := r.checkRollback(offered, view.Detached(segments, overlay), began); err != nil {
+	if err := r.checkRollback(ctx, offered, view.Detached(segments, overlay), began); err != nil {
 		return errors.Join(err, segments.CloseExcept(mapped))
 	}
 	// Not after the swap: a report that comes then may be about the new view.

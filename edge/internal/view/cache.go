@@ -32,6 +32,7 @@ type cache struct {
 	locks   [256]sync.Mutex
 	reads   chan struct{}
 	waiting atomic.Int32
+	long    longRecords // only of cold links
 }
 
 func newCache(size int) (*cache, error) {

@@ -18,9 +18,15 @@ var ErrOnDisk = errors.New("the link is not in memory")
 type Lookup struct {
 	// InMemory has a lookup that would read the disk fail with ErrOnDisk.
 	InMemory bool
+	// Patient, if set, reads cold links while the view is held, in place of ErrCold.
+	Patient ColdReader
 
 	record, stored []byte
 	ids            []uint64
+	wanted         *coldRead
+	// borrowed is all of a cold segment, for Compare.
+	borrowed    *snapshot.Links
+	borrowedFor *part
 }
 
 // Size returns how many bytes the buffers take.
@@ -117,7 +123,7 @@ func (l *Lookup) gather(v *View, domain uint32, slug []byte) (err error) {
 func (l *Lookup) ByID(v *View, id uint64) (r Link, found bool, err error) {
 	record, recent := v.Overlay.record(id)
 	if segment := v.segments.links[snapshot.RangeStart(id)]; !recent && segment != nil {
-		l.record, err = l.read(segment, v.segments.cache, id)
+		l.record, err = l.read(v, segment, id)
 		record = l.record
 	}
 	if err != nil || len(record) == 0 {
@@ -128,10 +134,14 @@ func (l *Lookup) ByID(v *View, id uint64) (r Link, found bool, err error) {
 	return r, err == nil, err
 }
 
-func (l *Lookup) read(segment *part, busy *cache, id uint64) (record []byte, err error) {
-	if busy == nil {
+func (l *Lookup) read(v *View, segment *part, id uint64) (record []byte, err error) {
+	if segment.links != nil {
 		return segment.links.Append(l.record[:0], id)
 	}
+	if segment.cold != nil {
+		return l.readCold(v, segment, id)
+	}
+	busy := v.segments.cache
 	var cached bool
 	if l.stored, cached = busy.get(l.stored, segment.key(id)); cached {
 		return segment.disk.Decode(l.record[:0], id, l.stored)

@@ -1,5 +1,7 @@
 package view
 
+import "errors"
+
 // nextIDs is how far from the highest ID of a view the core may be issuing them. The window
 // holds about one in a million of all codes.
 const nextIDs = 2 << 20
@@ -16,5 +18,5 @@ func (l *Lookup) IsNextCode(v *View, slug []byte) bool {
 		return false
 	}
 	_, found, err := l.ByID(v, id)
-	return !found || err != nil
+	return !found && !errors.Is(err, ErrCold)
 }

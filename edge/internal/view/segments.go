@@ -13,7 +13,7 @@ import (
 const leastCache = 1 << 20
 
 // Segments is the open segments of a manifest. While they fit the budget they are mapped whole.
-// Past it only their indexes are in memory, beside a cache of records.
+// Past it only their indexes are in memory, beside a cache of records. A cold one has only its outline.
 type Segments struct {
 	origin snapshot.Origin
 	links  map[uint64]*part // by the first ID of the range
@@ -22,11 +22,13 @@ type Segments struct {
 	// idsBelow is the end of the last range.
 	idsBelow uint64
 
-	cache *cache // nil while the segments are mapped whole
+	cache *cache // nil while all segments are mapped whole
 	// serials counts the segments that have been opened, also for views that were given up.
 	serials *uint64
 	// Indexes is how much of the budget is not left for the cache.
 	Indexes int
+	// ColdRecords is how many records the edge does not hold.
+	ColdRecords uint64
 }
 
 type partKey struct {
@@ -39,7 +41,9 @@ type part struct {
 	io.Closer
 	links    *snapshot.Links
 	disk     *snapshot.DiskLinks // instead of links, past the budget
+	cold     *snapshot.ColdLinks // instead of either
 	names    *snapshot.Names
+	about    snapshot.Segment
 	resident int
 	serial   uint64
 }
@@ -58,21 +62,22 @@ func Map(dir string, m snapshot.Manifest, mapped *Segments, budget int) (_ *Segm
 	for _, segment := range slices.Concat(m.Links, m.Names) {
 		size += segment.Size
 	}
-	pinned := budget > 0 && size > uint64(budget)
+	pinned := budget > 0 && (size > uint64(budget) || m.ColdBelow > 0)
 	s.serials = cmp.Or(mapped.serials, new(uint64))
 	for i, segment := range slices.Concat(m.Links, m.Names) {
-		key := partKey{segment.Name, pinned}
+		key, open := partKey{segment.Name, pinned}, openNames
+		if i < len(m.Links) {
+			if key.name, open = m.LinkFile(segment), openLinks; m.Cold(segment) {
+				open, s.ColdRecords = openCold, s.ColdRecords+segment.Count
+			}
+		}
 		p := mapped.parts[key]
 		if p == nil {
-			open := openNames
-			if i < len(m.Links) {
-				open = openLinks
-			}
 			if p, err = open(dir, m.Origin, segment, pinned); err != nil {
 				return nil, err
 			}
 			*s.serials++
-			p.serial = *s.serials
+			p.serial, p.about = *s.serials, segment
 		}
 		if s.parts[key], s.Indexes = p, s.Indexes+p.resident; p.names == nil {
 			s.links[segment.First], s.idsBelow = p, max(s.idsBelow, snapshot.RangeEnd(segment.First))
@@ -82,6 +87,8 @@ func Map(dir string, m snapshot.Manifest, mapped *Segments, budget int) (_ *Segm
 	}
 	if pinned {
 		s.cache, err = mapped.cacheFor(max(budget-s.Indexes, leastCache))
+	} else if m.ColdBelow > 0 {
+		s.cache, err = mapped.cacheFor(coldCache)
 	}
 	return s, err
 }
@@ -109,6 +116,14 @@ func openLinks(dir string, origin snapshot.Origin, segment snapshot.Segment, pin
 		return nil, err
 	}
 	return &part{Closer: disk, disk: disk, resident: disk.Resident()}, nil
+}
+
+func openCold(dir string, origin snapshot.Origin, segment snapshot.Segment, _ bool) (*part, error) {
+	cold, err := snapshot.OpenColdLinks(dir, origin, segment)
+	if err != nil {
+		return nil, err
+	}
+	return &part{Closer: cold, cold: cold, resident: cold.Resident()}, nil
 }
 
 func openNames(dir string, origin snapshot.Origin, segment snapshot.Segment, pinned bool) (*part, error) {

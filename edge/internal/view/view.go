@@ -28,6 +28,9 @@ func (v *View) Release() { v.readers.RUnlock() }
 // Origin returns the history that the view is of.
 func (v *View) Origin() snapshot.Origin { return v.segments.origin }
 
+// ColdRecords returns how many records the edge does not hold.
+func (v *View) ColdRecords() uint64 { return v.segments.ColdRecords }
+
 // Level returns the cluster's feature level.
 func (v *View) Level() int { return v.Overlay.Level() }
 

@@ -1,8 +1,10 @@
 package visit
 
 import (
+	"iter"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"atajo/internal/destination"
@@ -20,6 +22,17 @@ type Answer struct {
 	Status int
 	Header []byte // lines of "Name: value\r\n"
 	Body   []byte // read only; a HEAD request gets its length but not the bytes
+}
+
+// Fields returns the names and values of Header.
+func (a *Answer) Fields() iter.Seq2[string, string] {
+	return func(yield func(name, value string) bool) {
+		for line := range strings.Lines(string(a.Header)) {
+			if name, value, _ := strings.Cut(strings.TrimSuffix(line, "\r\n"), ": "); !yield(name, value) {
+				return
+			}
+		}
+	}
 }
 
 func (a *Answer) reset() { *a = Answer{Header: a.Header[:0]} }

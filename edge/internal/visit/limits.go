@@ -17,19 +17,23 @@ const (
 	// missesPerAddress, in a minute, is far more than a crowd mistypes. Visits that find a link
 	// have a limit of their own, so that a scanner does not take them from its neighbours.
 	missesPerAddress = 1000
+	// unprovenPerAddress, in a minute, is the early requests whose handshakes have not ended.
+	unprovenPerAddress = 100
 	// How many addresses are followed at once, in 4 MiB and in 1 MiB.
 	limitedVisitors, limitedScanners = 160 << 10, 40 << 10
 )
 
-type addressLimits struct{ visits, misses *limit.Table[netip.Prefix] }
+type addressLimits struct{ visits, misses, cold, unproven *limit.Table[netip.Prefix] }
 
 // SetLimit replaces Config.Limit, and forgets the visits so far.
 func (d *Decider) SetLimit(perMinute int) {
 	var limits *addressLimits
 	if perMinute > 0 {
 		limits = &addressLimits{
-			visits: limit.New[netip.Prefix](perMinute, time.Minute, limitedVisitors),
-			misses: limit.New[netip.Prefix](missesPerAddress, time.Minute, limitedScanners),
+			visits:   limit.New[netip.Prefix](perMinute, time.Minute, limitedVisitors),
+			misses:   limit.New[netip.Prefix](missesPerAddress, time.Minute, limitedScanners),
+			cold:     limit.New[netip.Prefix](coldPerAddress, time.Minute, limitedScanners),
+			unproven: limit.New[netip.Prefix](unprovenPerAddress, time.Minute, limitedScanners),
 		}
 	}
 	d.limits.Store(limits)
@@ -46,6 +50,9 @@ func (d *Decider) limitsFor(v *Visit) *addressLimits {
 // overLimit counts a visit, or answers it and reports true.
 func (d *Decider) overLimit(v *Visit) bool {
 	limits := d.limitsFor(v)
+	if limits != nil && v.early {
+		return d.rateLimited(v, visitLimit, limits.visits.Wait(proxy.Network(v.Address), v.Time))
+	}
 	return limits != nil && d.rateLimited(v, visitLimit, limits.visits.Take(proxy.Network(v.Address), v.Time))
 }
 
@@ -75,11 +82,12 @@ const (
 	hashLimit
 	reportLimit
 	drawingLimit
+	coldLimit
 	limitKinds
 )
 
 func (k limitKind) String() string {
-	return [limitKinds]string{"visits", "misses", "guesses", "hashes", "reports", "qr"}[k]
+	return [limitKinds]string{"visits", "misses", "guesses", "hashes", "reports", "qr", "cold"}[k]
 }
 
 // refusals counts the visits that each limit has turned away.

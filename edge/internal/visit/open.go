@@ -44,18 +44,19 @@ func (d *Decider) open(v *Visit, m *match) {
 	if r.ForwardPath {
 		url = destination.WithPath(url, m.rest)
 	}
+	// The form has given a held link's warning.
+	answered := locked || submitted && (r.Review != link.Held || r.MaxVisits > 0)
 	if r.TrackConversions {
 		var ok bool
-		if url, ok = d.withClickID(v, &m.link, url, choice); !ok {
+		if url, ok = d.withClickID(v, &m.link, url, choice, answered || r.Review != link.Held && !m.preview); !ok {
 			d.unavailable(v)
 			return
 		}
 		r.DropQuery = true // url has it now
 	}
 	switch {
-	case locked, submitted && (r.Review != link.Held || r.MaxVisits > 0):
-		// A 307 or 308 would make the browser post the password to the destination. The
-		// form has given a held link's warning.
+	case answered:
+		// A 307 or 308 would make the browser post the password to the destination.
 		v.Answer.redirect(http.StatusSeeOther, r, url, v.Query)
 		v.Answer.forbidCaching()
 	case r.Review == link.Held:
@@ -70,11 +71,12 @@ func (d *Decider) open(v *Visit, m *match) {
 		v.Answer.redirect(r.Status, r, url, v.Query)
 		v.Answer.allowCaching(r, v.Time)
 	}
-	v.Outcome = Outcome{Subject: clicks.SubjectOf(m.link.ID, r.Generation), Domain: r.Domain, Alias: r.Alias, Choice: choice}
+	v.Outcome = Outcome{Subject: clicks.SubjectOf(m.link.ID, r.Generation), Domain: r.Domain, Slug: r.Alias, Choice: choice}
 	v.Outcome.VisitedDomain, v.Outcome.VisitedAlias, v.Outcome.Scanned = v.domain, v.pointer, v.scanned
-	if !v.Uncounted && d.cfg.Count != nil {
-		d.cfg.Count(v)
+	if m.exact && len(r.Alias)+len(v.pointer) == 0 {
+		v.Outcome.Slug = v.slug // which spares working the code out again
 	}
+	d.count(v)
 }
 
 // showInterstitial answers with a page that shows where a redirect would have led. The page

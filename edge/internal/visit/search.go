@@ -14,10 +14,12 @@ import (
 
 // match is what a view has for a slug.
 type match struct {
+	exact       bool      // the slug is just what was asked for
 	link        view.Link // never a live pointer, but its target
 	found       bool
 	preview     bool
 	unavailable bool
+	unread      bool    // it is unavailable, although there is a view
 	lagRisk     lagRisk // of a slug that was not found
 	refreshed   bool    // the record is the core's, which was newer
 
@@ -52,15 +54,22 @@ func (d *Decider) search(v *Visit, path []byte) (m match) {
 
 // find looks for exactly v.slug and, if it is given the raw path, for what else that may mean.
 func (d *Decider) find(v *Visit, m *match, path []byte) {
+	for d.findHeld(v, m, path) && d.readCold(v) {
+		*m = match{}
+	}
+}
+
+// findHeld is find among the links that the edge holds or has cached. It reports whether it needs a cold one.
+func (d *Decider) findHeld(v *Visit, m *match, path []byte) (cold bool) {
 	current := d.links.Acquire()
 	if current == nil {
 		m.unavailable = true
-		return
+		return false
 	}
 	defer current.Release()
 	domain, known := current.Domain(v.Host)
 	if !known {
-		return
+		return false
 	}
 	var err error
 	v.lookup.InMemory, v.domain, v.pointer = v.Impatient, domain, v.pointer[:0]
@@ -74,11 +83,12 @@ func (d *Decider) find(v *Visit, m *match, path []byte) {
 		m.origin = current.Origin()
 	}
 	if err != nil {
-		if !errors.Is(err, view.ErrOnDisk) {
+		if cold = errors.Is(err, view.ErrCold); !cold && !errors.Is(err, view.ErrOnDisk) {
 			d.links.Damaged(err)
 		}
-		*m = match{unavailable: true}
+		*m = match{unavailable: true, unread: true}
 	}
+	return cold
 }
 
 // follow goes from a further alias to its link, and keeps the alias for the click.

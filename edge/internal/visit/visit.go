@@ -60,8 +60,10 @@ type Config struct {
 	// TakeVisits asks the core for visits to links that have a limit. Without it they answer 503.
 	TakeVisits func(wire.Visits) (wire.Grants, error)
 	// Image asks the core for a stored one. Without it, previews have none.
-	Image  func(id string) ([]byte, error)
-	Logger *slog.Logger
+	Image func(id string) ([]byte, error)
+	// ReadCold gets a link that the edge does not hold. Without it they answer 503.
+	ReadCold view.ColdReader
+	Logger   *slog.Logger
 }
 
 // Decider answers visits. It is safe for concurrent use.
@@ -131,7 +133,7 @@ type Outcome struct {
 	// These are never a pointer's, but its target's.
 	Subject clicks.Subject
 	Domain  uint32
-	Alias   []byte // valid until the next Decide
+	Slug    []byte // its alias, or else its code if that is just what the visitor asked for; valid until the next Decide
 
 	Choice routing.Choice
 
@@ -151,12 +153,15 @@ type Visit struct {
 	Answer  Answer
 	Outcome Outcome
 
+	early, unproven, answeredEarly bool // see DecideEarly
+
 	granted bool // by the core
 	scanned bool
 	domain  uint32 // of the host
 	pointer []byte // the further alias that led to the link
 	slug    []byte
 	lookup  view.Lookup
+	cold    coldReads
 }
 
 // Size returns how many bytes of buffers the visit keeps alive.
@@ -169,7 +174,7 @@ func (v *Visit) Size() int {
 // is impatient as if it had not been asked, and reports false.
 func (d *Decider) Decide(v *Visit) (answered bool) {
 	v.Answer.reset()
-	v.Outcome, v.granted = Outcome{}, false
+	v.Outcome, v.granted, v.cold = Outcome{}, false, coldReads{}
 	var m match
 	var possible bool
 	if v.slug, possible = link.AppendSlug(v.slug[:0], v.Path); possible && v.Impatient {
@@ -192,6 +197,7 @@ func (d *Decider) Decide(v *Visit) (answered bool) {
 			d.find(v, &m, nil)
 		}
 		if m.found && !m.link.Deleted {
+			m.exact = true
 			d.answer(v, &m)
 		} else {
 			d.searchAndAnswer(v, possible)
@@ -200,7 +206,9 @@ func (d *Decider) Decide(v *Visit) (answered bool) {
 	if v.HasOrigin {
 		v.Answer.share()
 	}
-	d.meter.note(v)
+	if !v.early {
+		d.meter.note(v)
+	}
 	return true
 }
 
@@ -209,7 +217,8 @@ func (d *Decider) searchAndAnswer(v *Visit, possible bool) {
 	case m.found:
 		d.answer(v, &m)
 	case !m.unavailable && d.scanning(v):
-	case m.unavailable && possible:
+	case m.unavailable && d.rateLimited(v, coldLimit, v.cold.wait):
+	case m.unavailable && (possible || m.unread):
 		d.unavailable(v)
 	case v.Objection != nil && m.lagRisk == noLagRisk:
 		v.Answer.object(v.Objection)

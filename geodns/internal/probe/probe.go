@@ -118,7 +118,7 @@ func (p *Prober) Judge(listings []wire.Listing, drained []string) []steer.Edge {
 	edges, logged := make([]steer.Edge, len(listings)), map[string]string{}
 	for i, l := range listings {
 		t, dead := p.examine(l.Site)
-		e := steer.Edge{Name: l.Name, Instance: l.Instance, IPs: l.Site.IPs, Dead: dead, Region: l.Site.Region, Weight: max(l.Site.Weight, 1)}
+		e := steer.Edge{Name: l.Name, Instance: l.Instance, IPs: l.Site.IPs, Dead: dead, Region: l.Site.Region, Weight: max(l.Site.Weight, 1), HTTP3: l.Site.HTTP3}
 		if point, err := geoip.ParsePoint(l.Site.Location); err == nil {
 			e.Point = &point
 		}

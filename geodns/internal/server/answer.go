@@ -58,6 +58,8 @@ func (x *exchange) answer(w *World, resolver netip.Addr) {
 			return
 		}
 		x.steer(w, q, resolver)
+	case name.HTTPS && q.Qtype == dns.TypeHTTPS && w.Edges.HTTP3():
+		x.steer(w, q, resolver)
 	default:
 		x.copyRecords(name, q)
 	}
@@ -70,8 +72,13 @@ func (x *exchange) steer(w *World, q dns.Question, resolver netip.Addr) {
 	address, fromSubnet := x.edns.client(resolver)
 	client := w.client(address, resolver)
 	x.addresses = w.Edges.Append(x.addresses[:0], client, q.Qtype == dns.TypeAAAA)
-	for _, ip := range x.addresses {
-		x.reply.Answer = append(x.reply.Answer, zone.AddressRecord(q.Name, ip, zone.ShortTTL))
+	if q.Qtype == dns.TypeHTTPS {
+		x.addresses = w.Edges.Append(x.addresses, client, true)
+		x.reply.Answer = append(x.reply.Answer, zone.HTTPSRecord(q.Name, x.addresses))
+	} else {
+		for _, ip := range x.addresses {
+			x.reply.Answer = append(x.reply.Answer, zone.AddressRecord(q.Name, ip, zone.ShortTTL))
+		}
 	}
 	if fromSubnet && len(x.addresses) > 0 {
 		x.edns.setScope(client.Scope)

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/miekg/dns"
@@ -80,6 +81,26 @@ func TestTruncation(t *testing.T) {
 		}
 		if r := ask(t, s, q, germany, c.udp); len(r.Answer) != c.records || r.Truncated != (c.records == 0) || (r.IsEdns0() != nil) != (c.size > 0) {
 			t.Errorf("%+v: got\n%s", c, r)
+		}
+	}
+}
+
+func TestHTTPSRecordsAreSteeredAndNeedHTTP3OnEveryEdge(t *testing.T) {
+	w := newWorld(t)
+	s := newServer(t, w, 0)
+	for subnet, edge := range map[string]string{brazil: "1", japan: "3"} {
+		r := ask(t, s, withSubnet(query("go.eu.s.example. HTTPS"), subnet+"/24"), germany, true)
+		want := `go.eu.s.example. 30 IN HTTPS 1 . alpn="h3" ipv4hint="192.0.2.` + edge + `" ipv6hint="2001:db8::` + edge + `"`
+		if scope := r.IsEdns0().Option[0].(*dns.EDNS0_SUBNET).SourceScope; zoneText(r.Answer) != want || scope == 0 {
+			t.Errorf("want %s with a scope, got\n%s", want, r)
+		}
+	}
+	for status, records := range map[steer.Status]int{steer.Healthy: 0, steer.Down: 0, steer.Gone: 1} {
+		edges := slices.Clone(newWorld(t).Edges.Edges())
+		edges[0].HTTP3, edges[0].Status = false, status
+		w.Edges = steer.NewMap(edges, nil)
+		if r := ask(t, s, query("go.eu.s.example. HTTPS"), germany, true); len(r.Answer) != records || r.Rcode != dns.RcodeSuccess {
+			t.Errorf("beside an edge without HTTP/3, of status %d, got\n%s", status, r)
 		}
 	}
 }

@@ -47,6 +47,7 @@ func newWorld(tb testing.TB) *World {
 	must.Do(tb, err)
 	zones, err := zone.NewTable(&wire.Registry{
 		SettingsVersion: wire.SettingsVersion{Version: 7}, Zones: []string{"go.eu.s.example", "s.example"},
+		HTTPS:      []string{"go.eu.s.example"},
 		Challenges: map[string][]string{"_acme-challenge.s.example": {"proof"}},
 	}, ns, *records, 7)
 	must.Do(tb, err)
@@ -55,7 +56,7 @@ func newWorld(tb testing.TB) *World {
 		point, err := geoip.ParsePoint(location)
 		must.Do(tb, err)
 		ips := []netip.Addr{netip.MustParseAddr(fmt.Sprint("192.0.2.", i+1)), netip.MustParseAddr(fmt.Sprint("2001:db8::", i+1))}
-		edges = append(edges, steer.Edge{IPs: ips, Point: &point, Weight: 1})
+		edges = append(edges, steer.Edge{IPs: ips, Point: &point, Weight: 1, HTTP3: true})
 	}
 	db, err := geoip.Builtin()
 	must.Do(tb, err)

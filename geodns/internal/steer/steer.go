@@ -35,6 +35,7 @@ type Edge struct {
 	Point    *geoip.Point // nil if it gave no location
 	Region   string
 	Weight   uint16
+	HTTP3    bool
 	Status   Status
 	Health   string // its status, in words
 }
@@ -83,6 +84,12 @@ func NewMap(edges []Edge, before *Map) *Map {
 	m := &Map{edges: edges, v4: newFamily(edges, netip.Addr.Is4, Gone), answers: cmp.Or(before, &Map{}).answers.carry(edges)}
 	m.v6 = newFamily(edges, netip.Addr.Is6, m.v4.standard)
 	return m
+}
+
+// HTTP3 reports whether there are edges, and all that have not left serve HTTP/3. It is the same for
+// every client, as resolvers share negative answers.
+func (m *Map) HTTP3() bool {
+	return !m.Empty() && !slices.ContainsFunc(m.edges, func(e Edge) bool { return !e.HTTP3 && e.Status <= max(Down, m.v4.standard) })
 }
 
 // newFamily is empty for every client or for none, as resolvers share negative answers.

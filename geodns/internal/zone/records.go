@@ -3,6 +3,7 @@ package zone
 import (
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 	"slices"
 	"strings"
@@ -126,6 +127,27 @@ func AddressRecord(name string, ip netip.Addr, ttl uint32) dns.RR {
 		return &dns.A{Hdr: header(name, dns.TypeA, ttl), A: ip.AsSlice()}
 	}
 	return &dns.AAAA{Hdr: header(name, dns.TypeAAAA, ttl), AAAA: ip.AsSlice()}
+}
+
+// HTTPSRecord returns the record that tells browsers of HTTP/3 at some addresses (RFC 9460).
+func HTTPSRecord(name string, ips []netip.Addr) dns.RR {
+	var v4, v6 []net.IP
+	for _, ip := range ips {
+		if ip.Is4() {
+			v4 = append(v4, ip.AsSlice())
+		} else {
+			v6 = append(v6, ip.AsSlice())
+		}
+	}
+	// HTTP/1.1 is implied, and is what an edge prefers over TCP.
+	values := []dns.SVCBKeyValue{&dns.SVCBAlpn{Alpn: []string{"h3"}}}
+	if v4 != nil {
+		values = append(values, &dns.SVCBIPv4Hint{Hint: v4})
+	}
+	if v6 != nil {
+		values = append(values, &dns.SVCBIPv6Hint{Hint: v6})
+	}
+	return &dns.HTTPS{SVCB: dns.SVCB{Hdr: header(name, dns.TypeHTTPS, ShortTTL), Priority: 1, Target: ".", Value: values}}
 }
 
 func header(name string, rrtype uint16, ttl uint32) dns.RR_Header {

@@ -24,6 +24,7 @@ type Table struct {
 type Name struct {
 	Zone    *Zone
 	Steered bool // its addresses are those of edges
+	HTTPS   bool // and so are the hints of its HTTPS record
 	Records []dns.RR
 }
 
@@ -73,6 +74,11 @@ func NewTable(registry *wire.Registry, ns NameServers, records Records, serial u
 		www := t.ensure("www."+z.Apex, z)
 		www.Steered = www.Steered || !slices.ContainsFunc(www.Records, isAddressOrAlias)
 	}
+	for _, apex := range registry.HTTPS {
+		if name := t.names[apex+"."]; name != nil {
+			name.HTTPS = !slices.ContainsFunc(name.Records, func(rr dns.RR) bool { return rr.Header().Rrtype == dns.TypeHTTPS })
+		}
+	}
 	for _, server := range ns.names {
 		if name, z := t.Find(server); z != nil && (name == nil || !slices.ContainsFunc(name.Records, isAddressOrAlias)) {
 			refused = append(refused, fmt.Errorf("the name server %s is inside %s, so it needs a name and address of its own, as in ns1.%[2]s=IP", server, z.Apex))
@@ -84,7 +90,7 @@ func NewTable(registry *wire.Registry, ns NameServers, records Records, serial u
 // Sum changes with what NewTable makes of the same arguments.
 func Sum(registry *wire.Registry, ns NameServers, records Records) uint32 {
 	sum := crc32.NewIEEE()
-	fmt.Fprintln(sum, registry.Zones, registry.Challenges, ns.Cleaned)
+	fmt.Fprintln(sum, registry.Zones, registry.HTTPS, registry.Challenges, ns.Cleaned)
 	for _, rr := range records {
 		fmt.Fprintln(sum, rr)
 	}

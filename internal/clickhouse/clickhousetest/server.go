@@ -1,7 +1,8 @@
-// Package clickhousetest runs a real ClickHouse server on loopback, for tests.
+// Package clickhousetest runs a real ClickHouse engine on loopback, for tests.
 package clickhousetest
 
 import (
+	_ "embed"
 	"fmt"
 	"io"
 	"net"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"atajo/internal/testkit/must"
 	"atajo/internal/testkit/rig"
@@ -54,27 +56,56 @@ type Server struct {
 	process *rig.Process
 }
 
-// Start starts an empty server, which ends with the test.
+//go:embed chdb.cjs
+var shim []byte
+
+// Start starts an empty server of Debian's, which is 18.16 and has no rollups. It ends with the test.
 func Start(t testing.TB) *Server {
 	t.Helper()
 	program, err := exec.LookPath("clickhouse-server")
 	if err != nil {
 		program = debianPath
 	}
+	dir := t.TempDir()
+	return start(t, func(host, port string) rig.Command {
+		must.Do(t, os.WriteFile(filepath.Join(dir, "users.xml"), []byte(users), 0o600))
+		must.Do(t, os.WriteFile(filepath.Join(dir, "config.xml"), fmt.Appendf(nil, config, host, port, dir), 0o600))
+		// A current server would put a watchdog in front of itself, and outlive Kill.
+		return rig.Command{Path: program, Args: []string{"--config-file=" + filepath.Join(dir, "config.xml")}, Dir: dir, Env: []string{"CLICKHOUSE_WATCHDOG_ENABLE=0"}}
+	})
+}
+
+// StartCurrent is Start for a current engine: that of the npm package chdb, behind a stand-in for the HTTP interface.
+func StartCurrent(t testing.TB) *Server {
+	t.Helper()
+	return StartCurrentIn(t, t.TempDir())
+}
+
+// StartCurrentIn is StartCurrent with the data of a folder, which outlasts the test.
+func StartCurrentIn(t testing.TB, dir string) *Server {
+	t.Helper()
+	packages := os.Getenv("ATAJO_NPM")
+	if packages == "" {
+		t.Fatal("ATAJO_NPM must name a folder in which npm has installed chdb, as .ci/run does")
+	}
+	node, err := exec.LookPath("node")
+	must.Do(t, err)
+	return start(t, func(host, port string) rig.Command {
+		script := filepath.Join(dir, "chdb.cjs")
+		must.Do(t, os.WriteFile(script, shim, 0o600))
+		return rig.Command{Path: node, Args: []string{script, host, port, dir, User, Password}, Dir: dir, Env: []string{"ATAJO_NPM=" + packages, "TZ=Asia/Kathmandu"}}
+	})
+}
+
+func start(t testing.TB, command func(host, port string) rig.Command) *Server {
+	t.Helper()
 	port, err := rig.ReservePort()
 	must.Do(t, err)
 	t.Cleanup(func() { must.Do(t, port.Release()) })
 	host, number, err := net.SplitHostPort(port.Addr)
 	must.Do(t, err)
-	dir := t.TempDir()
-	must.Do(t, os.WriteFile(filepath.Join(dir, "users.xml"), []byte(users), 0o600))
-	must.Do(t, os.WriteFile(filepath.Join(dir, "config.xml"), fmt.Appendf(nil, config, host, number, dir), 0o600))
-
 	s := &Server{Addr: port.Addr}
-	// A current server would put a watchdog in front of itself, and outlive Kill.
-	s.process, err = rig.Command{
-		Path: program, Args: []string{"--config-file=" + filepath.Join(dir, "config.xml")}, Dir: dir, Env: []string{"CLICKHOUSE_WATCHDOG_ENABLE=0"},
-	}.Start()
+	s.process, err = command(host, number).Start()
 	must.Do(t, err)
 	t.Cleanup(func() { must.Do(t, s.Kill()) })
 	must.Do(t, s.await())
@@ -85,6 +116,9 @@ func Start(t testing.TB) *Server {
 func (s *Server) Address(database string) string {
 	return "http://" + User + "@" + s.Addr + "/" + database
 }
+
+// CPUTime returns how much the server has used.
+func (s *Server) CPUTime() (time.Duration, error) { return s.process.CPUTime() }
 
 // Kill ends the server without warning.
 func (s *Server) Kill() error { return s.process.Kill() }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -56,7 +57,9 @@ func appendRows(all, stored []byte) ([]byte, error) {
 	if err != nil {
 		return all, err
 	}
-	table, err := sstable.NewReader(context.Background(), file, sstable.ReaderOptions{Merger: &sstable.Merger{Name: "atajo.tally"}})
+	// A table names its store's merger: the statistics have their own, and the state has Pebble's.
+	mergers := sstable.Mergers{"atajo.tally": {}, pebble.DefaultMerger.Name: pebble.DefaultMerger}
+	table, err := sstable.NewReader(context.Background(), file, sstable.ReaderOptions{Mergers: mergers})
 	if err != nil {
 		return all, nil //nolint:nilerr // it is still being written
 	}

@@ -198,30 +198,40 @@ func totals(f *fixture) {
 func filters(f *fixture) {
 	f.mixed()
 	all, bounds := f.events, f.hours(-5, 19.25, 43, 100)
+	type names = map[clicks.Dimension]string
+	domain := clicks.Domain{Names: []string{"?", "DE"}, Others: []string{"São Paulo", `it's "a" \ name; --`}, Own: subjects(0, 1), Guests: subjects(3)}
 	for _, filter := range []clicks.Filter{
-		{clicks.Country: "DE"}, {clicks.Referrer: ""}, {clicks.Device: "absent"}, {clicks.Country: "São Paulo", clicks.Referrer: `it's "a" \ name; --`, clicks.Device: ""},
+		{Names: names{clicks.Country: "DE"}}, {Names: names{clicks.Referrer: ""}}, {Names: names{clicks.Device: "absent"}},
+		{Names: names{clicks.Country: "São Paulo", clicks.Referrer: `it's "a" \ name; --`, clicks.Device: ""}},
+		{Domain: domain}, {Names: names{clicks.Country: "DE"}, Domain: domain}, {Domain: clicks.Domain{Own: subjects(1)}}, {Domain: clicks.Domain{Guests: subjects(1)}},
 	} {
-		f.events = slices.DeleteFunc(slices.Clone(all), func(e clicks.Event) bool {
-			for dimension, name := range filter {
-				e.Bot = e.Bot || e.Names[dimension] != name
+		f.events = slices.DeleteFunc(slices.Clone(all), func(e clicks.Event) bool { return !passes(filter, e) })
+		for _, of := range [][]clicks.Subject{nil, subjects(1, 2, 3)} {
+			if of == nil && filter.Domain.Splits() {
+				continue
 			}
-			return e.Bot
-		})
-		for _, of := range [][]clicks.Subject{nil, subjects(1, 3)} {
 			got, err := f.Where(filter).Report(f.Context(), of, bounds)
 			f.must(err)
-			want := f.expected(of, bounds)
-			if want.OnlyFilterable = got.OnlyFilterable; got.OnlyFilterable {
-				kept := clicks.Filterable()
-				maps.DeleteFunc(want.Facets, func(facet clicks.Facet, _ uint64) bool { return !slices.Contains(kept[:], facet.Dimension) })
-				want.Visitors, want.Series[0].Visitors, want.Series[1].Visitors, want.Series[2].Visitors = 0, 0, 0, 0
-			}
-			f.equal(fmt.Sprint(of, " with ", filter), got, want)
+			f.equal(fmt.Sprint(of, " with ", filter), got, f.expected(of, bounds))
 		}
 		var sum clicks.Total
 		f.must(f.Where(filter).Each(f.Context(), 0, 0, func(_ clicks.Subject, total clicks.Total) error { sum.Add(total); return nil }))
-		f.equal(fmt.Sprint("the totals with ", filter), sum, clicks.Total{Clicks: uint64(len(f.events))})
+		want, _ := f.count(nil, 0, math.MaxUint32)
+		f.equal(fmt.Sprint("the totals with ", filter), sum, want.Total)
 	}
+}
+
+func passes(filter clicks.Filter, e clicks.Event) bool {
+	for dimension, name := range filter.Names {
+		if e.Bot || e.Names[dimension] != name {
+			return false
+		}
+	}
+	d, visited := filter.Domain, e.Names[clicks.VisitedDomain]
+	if slices.Contains(d.Guests, e.Subject) {
+		return !e.Bot && slices.Contains(d.Names, visited)
+	}
+	return e.Bot || !slices.Contains(d.Own, e.Subject) || !slices.Contains(d.Others, visited)
 }
 
 func longTails(f *fixture) {
@@ -275,5 +285,8 @@ func erasure(f *fixture) {
 	}
 	got, want := f.report(nil, bounds), f.expected(nil, bounds)
 	f.equal("all that is left", []any{got.Total, got.Facets}, []any{want.Total, want.Facets})
+	german, err := f.Where(clicks.Filter{Names: map[clicks.Dimension]string{clicks.Country: "DE"}}).Report(f.Context(), nil, bounds)
+	f.must(err)
+	f.equal("what is left of one country", german.Clicks, want.Facets[clicks.Facet{Dimension: clicks.Country, Name: "DE"}])
 	f.equal("the erased totals", []clicks.Total{f.each(0, 0)[gone], f.each(bounds[0], bounds[3])[gone]}, []clicks.Total{{}, {}})
 }

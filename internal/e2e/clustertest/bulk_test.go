@@ -3,7 +3,6 @@
 package clustertest
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,20 +30,25 @@ func TestIntegrationAJobOutlastsTheLeader(t *testing.T) {
 	id := strings.TrimSpace(c.succeeds(client(node, "tags", "rename", "old", "new", "--yes", "--detach")))
 
 	var job admin.Job
-	until := func(reached func() bool) {
+	// A job rests longer the longer its steps take, so on a busy machine only a standstill is a failure.
+	awaitProgress := func() {
+		done := job.Done
 		must.Do(t, node.Await(func() error {
-			if err := node.Admin.Call("GET", "/api/v1/jobs/"+id, nil, &job); err != nil || reached() {
+			if err := node.Admin.Call("GET", "/api/v1/jobs/"+id, nil, &job); err != nil || job.Done > done || job.State != admin.JobRunning {
 				return err
 			}
-			return errors.New("the job is not so far yet")
+			return fmt.Errorf("the job stands still: %+v", job)
 		}))
 	}
-	until(func() bool { return job.Done > 0 })
+	awaitProgress()
 	c.kill(leader)
 	if job.State != admin.JobRunning {
 		t.Fatalf("the job ended under its first leader: %+v", job)
 	}
-	if until(func() bool { return job.State != admin.JobRunning }); job.State != admin.JobDone || job.Changed != rows {
+	for job.State == admin.JobRunning {
+		awaitProgress()
+	}
+	if job.State != admin.JobDone || job.Changed != rows {
 		t.Errorf("the job is %+v", job)
 	}
 	if tags := strings.Join(strings.Fields(c.succeeds(client(followers[1], "tags"))), " "); tags != "TAG LINKS new 8,000" {

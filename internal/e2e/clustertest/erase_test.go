@@ -1,3 +1,5 @@
+//go:build integration
+
 package clustertest
 
 import (
@@ -44,7 +46,7 @@ func segmentsWith(dir, text string) (found []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if all, _ := filepath.Glob(filepath.Join(dir, "links-*")); len(all) > len(m.Links) {
+	if all, _ := filepath.Glob(filepath.Join(dir, "links-*.seg")); len(all) > len(m.Links) {
 		return all, nil
 	}
 	for _, segment := range m.Links {
@@ -66,7 +68,7 @@ func segmentsWith(dir, text string) (found []string, err error) {
 	return found, nil
 }
 
-func TestAnErasedLinkLeavesEveryFile(t *testing.T) {
+func TestIntegrationAnErasedLinkLeavesEveryFile(t *testing.T) {
 	t.Parallel()
 	c := layOut(t, 3, 2)
 	c.Cores[0].Command = with(c.Cores[0].Command, "--publish", filepath.Join(c.Cores[0].Data, "published", "snapshot"))

@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"atajo/internal/admin"
+	"atajo/internal/link"
 	"atajo/internal/testkit/must"
 	"atajo/internal/testkit/rig"
 )
@@ -21,8 +23,11 @@ type step struct {
 }
 
 var (
-	takeBackup     = step{"backup.md", "Backup and recovery", 0}
-	restoreBackup  = step{"backup.md", "Restoring a backup", 0}
+	backUpToFolder = step{"backup.md", "Backup and recovery", 0}
+	backUpToBucket = step{"backup.md", "Continuous backup", 0} // systemtest gives these flags a SeaweedFS
+	takeBackup     = step{"backup.md", "A backup in one file", 0}
+	restoreLatest  = step{"backup.md", "Restoring a backup", 0}
+	restoreBackup  = step{"backup.md", "Restoring a backup", 1}
 	compareLogs    = step{"backup.md", "Recovering a survivor", 0}
 	recoverNode    = step{"backup.md", "Recovering a survivor", 1}
 	recoverCopy    = step{"backup.md", "Recovering from a copied folder", 0}
@@ -54,7 +59,7 @@ func stepsOf(t *testing.T, page string) map[step]string {
 
 func TestEveryStepOfARecoveryIsRun(t *testing.T) {
 	run := []step{
-		takeBackup, restoreBackup, compareLogs, recoverNode, recoverCopy, listSuspended, confirmAll, reclaimLinks, acceptLosses,
+		backUpToFolder, backUpToBucket, restoreLatest, takeBackup, restoreBackup, compareLogs, recoverNode, recoverCopy, listSuspended, confirmAll, reclaimLinks, acceptLosses,
 		moveStateAway, moveClicksAway, recoverLog,
 	}
 	for _, page := range []string{"backup.md", "data.md"} {
@@ -80,7 +85,7 @@ func (c *cluster) manual(n *rig.Node, s step) rig.Command {
 	}
 	program := atajo.Command().Path
 	commands = strings.NewReplacer(
-		"/var/lib/atajo", n.Data, "/etc/atajo/secret", c.secretFile(), "core2", n.Name,
+		"/mnt/backup/atajo", filepath.Join(c.Dir, "backup"), "/var/lib/atajo", n.Data, "/etc/atajo/secret", c.secretFile(), "core2", n.Name,
 		"10.0.0.1:8082,10.0.0.2:8082,10.0.0.3:8082", c.CoreAddresses(), "127.0.0.1:8081", n.Admin.Addr, " :8082", " "+n.Addr, " :80 ", " "+n.Visitor.Addr+" ",
 		"atajo serve", "exec "+program+" serve", "atajo core", "exec "+program+" core", "atajo ", program+" ",
 	).Replace(commands)
@@ -143,4 +148,22 @@ func (c *cluster) make(at *rig.Node, body map[string]any) admin.Link {
 	c.t.Helper()
 	body["longUrl"] = newDestination()
 	return c.call(at, "POST", "/api/v1/urls", body)
+}
+
+func TestALostDiskIsRestoredAsTheManualSays(t *testing.T) {
+	t.Parallel()
+	c := layOut(t, 1, 0)
+	n := c.Cores[0]
+	c.asServe(n)
+	n.Command = c.manual(n, backUpToFolder).WithEnv("ATAJO_LISTEN="+n.Visitor.Addr, "ATAJO_API_LISTEN="+n.Admin.Addr, "ATAJO_ADMIN_KEY="+rig.AdminKey)
+	c.start(n)
+	must.Do(t, n.Await(func() error { return lacks(n.Stdout(), "AGE-SECRET-KEY-") }))
+	must.Do(t, os.WriteFile(filepath.Join(c.Dir, "backup.key"), []byte(regexp.MustCompile(`AGE-SECRET-KEY-\w+`).FindString(n.Stdout())), 0o600))
+	_, err := n.Admin.Create(admin.NewLink{Options: link.Options{LongURL: "https://example.com/"}})
+	must.Do(t, err)
+	written := time.Now()
+	c.awaitStatus(n, "the link in the backup", func(s admin.Cluster) bool { return s.Backup.SavedAt.After(written) })
+	c.kill(n)
+	must.Do(t, os.RemoveAll(n.Data))
+	must.Contain(t, c.follow(n, restoreLatest), "Restored 1 link")
 }

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -17,18 +16,10 @@ import (
 	"atajo/internal/testkit/rig"
 )
 
-// releasedCommit is the latest release of feature level 1.
-const releasedCommit = "19bf3a020119e6ac7920597dfbc9fabd66f6e13c"
-
-// buildReleased builds that commit as scripts/release does, which lets Go's cache serve any folder.
 func buildReleased(t *testing.T) rig.Binary {
-	dir := t.TempDir()
-	build := exec.Command("sh", "-ec", `git -C ../../.. archive -o "$1/source.tar" "$2"; cd "$1"; tar -xf source.tar
-		CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags=-w -o atajo .`, "sh", dir, releasedCommit)
-	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("build %s, which a shallow clone lacks: %v\n%s", releasedCommit, err, output)
-	}
-	return rig.Binary(filepath.Join(dir, "atajo"))
+	released, err := rig.BuildReleased(t.TempDir())
+	must.Do(t, err)
+	return released
 }
 
 // asReleased makes a node run the release, with a token that the release made.
@@ -81,6 +72,10 @@ func (u *upgrade) releasedCoreCannotJoin() {
 func (u *upgrade) releasedEdgeKeepsEveryRestriction() {
 	core, old := u.Cores[0], u.addEdge()
 	u.asReleased(u.released, old)
+	u.addLaterKinds("early-")
+	for _, n := range u.Cores {
+		u.flush(n)
+	}
 	u.start(old)
 	u.awaitStatus(core, "the edge as too old", func(status admin.Cluster) bool { return len(status.Outdated) == 1 })
 	must.Contain(u.t, u.succeeds(client(core, "cluster", "status")), "edge edge3 is too old for the cluster")
@@ -92,9 +87,16 @@ func (u *upgrade) releasedEdgeKeepsEveryRestriction() {
 	u.succeeds(client(core, "erase", "permanent", "--wait"))
 	u.answers["permanent"] = visitAnswer{status: http.StatusNotFound}
 	u.addKinds("late-")
+	u.addLaterKinds("late-")
 	u.succeeds(client(core, "cluster", "wait"))
 	for _, edge := range u.Edges {
 		must.Do(u.t, u.answers.on(edge))
+	}
+	for _, prefix := range []string{"early-", "late-"} {
+		refused := visitAnswer{status: http.StatusServiceUnavailable}
+		must.Do(u.t, visitAnswers{
+			prefix + "limited": refused, prefix + "limited-too": refused, prefix + "once": refused, prefix + "campaign": {http.StatusFound, kindPage},
+		}.on(old))
 	}
 	u.awaitServed(old)
 	if level := u.status(core).Level; level != 2 {

@@ -70,3 +70,15 @@ func (u *upgrade) addKinds(prefix string) {
 	u.answers[prefix+"further"] = redirect
 	u.succeeds(client(u.Cores[0], "blocklist", "add", prefix+"bad.example"))
 }
+
+// addLaterKinds makes links with the options that the release does not know.
+func (u *upgrade) addLaterKinds(prefix string) {
+	for name, fields := range map[string]map[string]any{
+		"limited":  {"maxVisits": 5, "aliases": []string{prefix + "limited-too"}},
+		"once":     {"maxVisits": 1},
+		"campaign": {"trackConversions": true, "forwardPath": true, "preview": map[string]string{"title": "Sale"}, "qr": map[string]string{"color": "#003366"}},
+	} {
+		fields["customAlias"], fields["longUrl"] = prefix+name, kindPage
+		u.call(u.Cores[0], http.MethodPost, "/api/v1/urls", fields)
+	}
+}

@@ -17,7 +17,7 @@ import (
 // namespaces whose processes end with it.
 func inClone(t *testing.T, setUp, script string) string {
 	h, dir := newHost(t), t.TempDir()
-	output(t, repository, "git", "clone", "--quiet", ".", filepath.Join(dir, "atajo"))
+	output(t, repository, "git", "clone", "--quiet", "--no-local", ".", filepath.Join(dir, "atajo")) // a container cannot see borrowed objects
 	script = fmt.Sprintf("export PATH=%q\n%s\ncd %s/atajo\n%s\n%s", os.Getenv("PATH"), goPaths(t), dir, read(t, "testdata/"+setUp), script)
 	must.Do(t, os.WriteFile(filepath.Join(dir, "script"), []byte(script), 0o600))
 	return h.run("exec unshare --mount --pid --fork --kill-child --mount-proc bash -e -o pipefail " + dir + "/script")
@@ -44,8 +44,10 @@ func (release) testCompose(t *testing.T) {
 		core2() { docker compose -f cluster.yaml --env-file cluster.env exec core2 atajo "$@"; }
 		until core2 domains add go.example; do sleep 1; done
 		core2 shorten example.com/cluster --alias cluster --domain go.example
-		until [ "$(dig +short +tcp -p 8053 @127.0.0.1 go.example | sort | xargs)" = "127.0.0.1 127.0.0.2" ]; do sleep 1; done
-		for edge in 1 2; do curl -fsS -w "edge$edge %{redirect_url}\n" -H 'Host: go.example' 127.0.0.$edge:8080/cluster; done`)
+		for edge in 1 2; do # first, because a responder also names edges that are still starting, while none is ready
+			curl -fsS --retry 60 --retry-delay 1 --retry-all-errors -w "edge$edge %{redirect_url}\n" -H 'Host: go.example' 127.0.0.$edge:8080/cluster
+		done
+		until [ "$(dig +short +tcp -p 8053 @127.0.0.1 go.example | sort | xargs)" = "127.0.0.1 127.0.0.2" ]; do sleep 1; done`)
 	must.Contain(t, printed, "Location: https://example.com/single", "running as 65532\n", "edge1 https://example.com/cluster", "edge2 https://example.com/cluster")
 }
 

@@ -29,7 +29,7 @@ type cluster struct {
 	retired map[*rig.Node]string // the logs of a node's earlier processes
 }
 
-func startCluster(t *testing.T, cores, edges int) *cluster {
+func startCluster(t *testing.T, cores, edges int, prepare ...func(*cluster)) *cluster {
 	layout, err := atajo.NewCluster(t.TempDir(), cores, edges)
 	must.Do(t, err)
 	c := &cluster{Cluster: layout, network: newNetwork(layout.Nodes()), t: t, retired: map[*rig.Node]string{}}
@@ -55,6 +55,9 @@ func startCluster(t *testing.T, cores, edges int) *cluster {
 		}
 		from.Command = from.Command.WithEnv("ATAJO_FAULT_ROUTES=" + strings.Join(routes, ","))
 	}
+	for _, change := range prepare {
+		change(c)
+	}
 	must.Do(t, c.Start())
 	c.awaitHealth()
 	return c
@@ -77,9 +80,9 @@ func (c *cluster) launch(n *rig.Node, variables ...string) {
 }
 
 // restart returns once the node answers, ready or not. By then it handles signals.
-func (c *cluster) restart(n *rig.Node) {
+func (c *cluster) restart(n *rig.Node, variables ...string) {
 	c.t.Helper()
-	c.launch(n)
+	c.launch(n, variables...)
 	must.Do(c.t, n.Await(func() error {
 		if n.Addr != "" {
 			return n.Admin.Call(http.MethodGet, "/healthz", nil, nil)

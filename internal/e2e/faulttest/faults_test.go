@@ -23,7 +23,7 @@ import (
 
 func TestIntegrationFaults(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, 3, 3)
+	c := startCluster(t, 3, 3, asReleased, withColdLinks)
 	w := newWorkload(t, c.Cores)
 	n := &nemesis{
 		cluster: c, history: w.history, random: rand.New(rand.NewPCG(*seed, 0)),
@@ -45,19 +45,28 @@ func TestIntegrationFaults(t *testing.T) {
 		}
 	})
 	clients.Go(func() { w.run(ctx) })
+	limited := &limits{granted: map[string]int{}}
+	clients.Go(func() { limited.run(ctx, c.Cluster) })
 	for i, edge := range c.Edges {
-		v := &watcher{edge: edge}
-		n.watchers[edge] = v
+		v := &watcher{edge: edge, cold: hasBudget(edge)}
+		if n.watchers[edge] = v; *mixedCount > 0 {
+			v.released.Add(1)
+		}
 		clients.Go(func() { v.run(ctx, w, rand.New(rand.NewPCG(^*seed, uint64(i)))) })
 	}
 
+	n.runMixed(*mixedCount)
+	c.awaitCold()
+	n.extra = n.coldFaults()
 	n.run(*faultCount)
 	n.awaitWrites(20)
 	c.awaitHealth()
+	must.Do(t, rig.Until(limited.usedOne))
 	stop()
 	clients.Wait()
 
 	links := settle(c, w.history)
+	limited.judge(t, links)
 	slugs := w.bySlug()
 	judge(n, slugs, links)
 	compareEdges(c, slugs, links)

@@ -27,6 +27,8 @@ type nemesis struct {
 
 	transfers sync.WaitGroup
 
+	anchor *rig.Node // a core node that must keep its release and its data
+	extra  []fault
 	deck   []fault
 	counts map[string]int
 	total  int
@@ -46,7 +48,7 @@ type fault struct {
 }
 
 func (n *nemesis) faults() []fault {
-	return []fault{
+	return append([]fault{
 		{name: "kill a core", target: n.core, inject: n.kill},
 		{name: "kill the leader", target: n.lead, inject: n.kill},
 		{name: "stop a core", target: n.core, inject: n.stop},
@@ -59,7 +61,7 @@ func (n *nemesis) faults() []fault {
 		{name: "transfer the lead", target: n.core, inject: n.transfer},
 		{name: "kill every core", target: n.lead, inject: n.killCores},
 		{name: "leave a core far behind", target: n.core, inject: n.leaveBehind, alone: true},
-		{name: "wipe a core", target: n.core, inject: n.wipeCore, alone: true},
+		{name: "wipe a core", target: n.unanchored, inject: n.wipeCore, alone: true},
 		{name: "kill an edge", target: n.edge, inject: n.kill},
 		{name: "stop an edge", target: n.edge, inject: n.stop},
 		{name: "pause an edge", target: n.edge, inject: n.pause},
@@ -67,7 +69,9 @@ func (n *nemesis) faults() []fault {
 		{name: "cut an edge one way", target: n.edge, inject: n.cutOneWay},
 		{name: "restart an edge alone", target: n.edge, inject: n.restartAlone},
 		{name: "wipe an edge", target: n.edge, inject: n.wipeEdge},
-	}
+		{name: "skew a core's clock", target: n.core, inject: n.skew},
+		{name: "skew the leader's clock", target: n.lead, inject: n.skew},
+	}, n.extra...)
 }
 
 // next deals from a shuffled deck, so that even a short run has every kind.
@@ -157,6 +161,13 @@ func (n *nemesis) lead() *rig.Node { return n.spared(n.leading) }
 // core gives the leader twice the odds of a follower.
 func (n *nemesis) core() *rig.Node { return n.spared(append(slices.Clone(n.Cores), n.leading)...) }
 
+func (n *nemesis) unanchored() *rig.Node {
+	if n.anchor == nil {
+		return n.core()
+	}
+	return n.spared(n.otherCores(n.anchor)...)
+}
+
 func (n *nemesis) until(node *rig.Node, repair func()) {
 	n.struck, n.repairs = append(n.struck, node), append(n.repairs, repair)
 }
@@ -164,6 +175,13 @@ func (n *nemesis) until(node *rig.Node, repair func()) {
 func (n *nemesis) kill(node *rig.Node) {
 	must.Do(n.t, node.Kill())
 	n.until(node, func() { n.restart(node) })
+}
+
+// skew restarts a core node with a clock that is wrong until its next restart.
+func (n *nemesis) skew(node *rig.Node) {
+	by := pick(n.random, []string{"-1h", "-11m", "-3s", "3s", "11m", "1h"})
+	must.Do(n.t, node.Kill())
+	n.until(node, func() { n.restart(node, "ATAJO_FAULT_CLOCK="+by) })
 }
 
 func (n *nemesis) stop(node *rig.Node) {

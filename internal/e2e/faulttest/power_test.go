@@ -1,3 +1,5 @@
+//go:build integration
+
 package faulttest
 
 import (
@@ -17,7 +19,7 @@ import (
 // A killed process leaves what it wrote with the kernel. These tests then take away
 // what a power cut could: whatever had not been synced.
 
-func TestPowerCutOfEveryCore(t *testing.T) {
+func TestIntegrationPowerCutOfEveryCore(t *testing.T) {
 	t.Parallel()
 	for name, cores := range map[string]int{"one node": 1, "three nodes": 3} {
 		t.Run(name, func(t *testing.T) {
@@ -59,7 +61,7 @@ func cutWAL(t *testing.T, state string, random *rand.Rand) {
 	must.Do(t, os.Truncate(newest, int64(random.Float64()*float64(info.Size()))))
 }
 
-func TestPowerCutOfAnEdge(t *testing.T) {
+func TestIntegrationPowerCutOfAnEdge(t *testing.T) {
 	t.Parallel()
 	c, promised := startCluster(t, 1, 1), newLedger()
 	core, edge := c.Cores[0], c.Edges[0]

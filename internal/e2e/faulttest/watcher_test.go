@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -24,8 +25,11 @@ type sighting struct {
 // watcher visits one edge, one request after another.
 type watcher struct {
 	edge *rig.Node
+	cold bool // it has cold links, and answers 503 for one that it cannot read
 	// life counts the wipes of the edge's disk, which alone excuse its going back.
-	life      atomic.Int64
+	life atomic.Int64
+	// released is odd while the edge may run the first release, which answers 404 where later ones say that they are unsure.
+	released  atomic.Int64
 	sightings []sighting
 }
 
@@ -39,16 +43,20 @@ func (v *watcher) run(ctx context.Context, w *workload, random *rand.Rand) {
 		if err != nil || s.slug == "" {
 			return
 		}
+		released := v.released.Load()
 		s.asked = w.now()
 		reply, err := v.edge.Visitor.Get("/" + s.slug)
 		if err != nil || v.life.Load() != s.life {
+			return
+		}
+		if v.cold && reply.Status == http.StatusServiceUnavailable {
 			return
 		}
 		if s.url, err = destination(reply); err != nil {
 			w.t.Errorf("%s was ready, and then: %v", v.edge.Name, err)
 			return
 		}
-		s.unsure, s.floor, s.at = unsure(reply), at.Change, w.now()
+		s.unsure, s.floor, s.at = unsure(reply) || released%2 == 1 || v.released.Load() != released, at.Change, w.now()
 		v.sightings = append(v.sightings, s)
 	})
 }

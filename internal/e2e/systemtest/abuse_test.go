@@ -151,6 +151,7 @@ func TestAReportReachesTheQueueAndATakedownTheVisitor(t *testing.T) {
 		t.Fatalf("the queue is %+v", queue)
 	}
 	s.redirects(t, "/prize", badPage)
+	s.awaitMetric(t, "atajo_core_reported_links", 1)
 
 	owner.edit(t, l.Code, object{"title": "Nothing to see"})
 	equal(t, "edited since", s.reviews(t)[0].EditedSince, true)

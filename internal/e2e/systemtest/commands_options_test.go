@@ -139,6 +139,10 @@ func TestRouteCommand(t *testing.T) {
 	must.Contain(t, s.prints(t, "route", "app", "--ip", "192.0.2.1"), "variant")
 	must.Contain(t, s.prints(t, "route", "app", "--at", "2099-06-01"), "404", "expired")
 	fails(t, s.command("route", "app", "--ip", "nowhere"), "IP address")
+	s.prints(t, "shorten", page, "--alias", "once", "--max-visits", "1")
+	must.Contain(t, s.prints(t, "route", "once"), "one-time link")
+	s.edit(t, "once", object{"password": "open sesame"})
+	must.Contain(t, s.prints(t, "route", "once"), "password form")
 }
 
 func TestQRCommand(t *testing.T) {

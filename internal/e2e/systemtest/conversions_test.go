@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -53,6 +54,7 @@ func TestConversionsCountOnceAndFollowTheirLink(t *testing.T) {
 	post(s, sale(0, "b", json.Number("99999999999999.2001"), "EUR"), http.StatusCreated)
 	post(s, sale(1, "c", 500, "JPY"), http.StatusCreated)
 	s.prints(t, "convert", ids[1], "<lead>", "d")
+	remarks(t, s.command("convert", ids[1], "<lead>", "d"), "posted before")
 	for _, other := range []object{sale(0, "a", 0.2, "EUR"), sale(0, "a", 0.1, "USD"), sale(1, "a", 0.1, "EUR"), sale(4, "a", 0.1, "EUR")} {
 		post(s, other, http.StatusConflict)
 	}
@@ -101,4 +103,23 @@ func TestConversionsCountOnceAndFollowTheirLink(t *testing.T) {
 	hasStatus(t, second.call(t, http.MethodDelete, urlsRoute+"/shop/stats", nil), http.StatusNoContent)
 	equal(t, "what an erasure leaves", of(second, ""), nil)
 	post(second, sale(2, "f", 1, "EUR"), http.StatusNotFound)
+}
+
+func TestOnlyAClickConvertsInTheRate(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	s.prints(t, "shorten", page, "--alias", "shop", "--track-conversions")
+	s.settle(t)
+	clickID := regexp.MustCompile(`atajo_id=([\w-]+)`)
+	for i, reply := range []rig.Reply{
+		s.visit(t, "/shop", onPhone),
+		s.visit(t, "/shop", "User-Agent: curl/8.5.0"),
+		s.visit(t, "/shop", onPhone, "Sec-Purpose: prefetch"),
+		s.visit(t, "/shop+", onPhone),
+	} {
+		s.prints(t, "convert", clickID.FindStringSubmatch(reply.Header.Get("Location") + string(reply.Body))[1], "lead", fmt.Sprint(i))
+	}
+	s.visit(t, "/shop", onPhone)
+	want := admin.Yield{Conversions: 4, Clicks: 2, ConvertedClicks: 1, Rate: 0.5, Revenue: []admin.Money{}}
+	equal(t, "the conversions", s.counted(t, "shop", 2, 1).Conversions.Yield, want)
 }

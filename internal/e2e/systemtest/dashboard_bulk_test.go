@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"atajo/internal/testkit/must"
 )
@@ -38,4 +39,33 @@ func TestDashboardChangesManyLinks(t *testing.T) {
 	must.Contain(t, s.prints(t, "bulk", "restore", "--all"), "1 link")
 	must.Contain(t, s.prints(t, "bulk", "restore", "--all", "--yes"), "1 changed")
 	must.Contain(t, p.read("jobs"), "Restore links", "Delete links")
+}
+
+func TestAReportKeepsEveryTagOfItsList(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	s.prints(t, "shorten", page, "--alias", "both", "--tag", "a,b")
+	p := s.signIn(t)
+	must.Contain(t, p.read("links?tag=a&tag=b"), `href="/ui/stats?tag=a&tag=b&`)
+	equal(t, "the tags in the report's two forms", captured(p.read("stats?tag=a&tag=b"), `name="tag"[^>]* value="(\w*)"`), []string{"a", "b", "a", "b"})
+	emptied := p.read("stats?tag=&tag=b")
+	for _, kept := range []string{`href="\?range=7d([^"]*)"`, `href="/ui/api/stats([^"]*)"`, `href="/ui/shares([^"]*)"`} {
+		must.Contain(t, strings.Join(captured(emptied, kept), " "), "tag=b")
+	}
+}
+
+func TestCommandsSelectTheLinksThatTheListShows(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	made := s.alias(t, "sale", page).CreatedAt
+	for _, name := range []string{"Pacific/Kiritimati", "Pacific/Pago_Pago"} { // at any time, one has another date than UTC
+		zone, err := time.LoadLocation(name)
+		must.Do(t, err)
+		day := made.In(zone).Format(time.DateOnly)
+		must.Contain(t, succeeds(t, s.command("list", "--from", day, "--to", day).WithEnv("TZ="+name)), "/sale", day)
+		must.Contain(t, succeeds(t, s.command("bulk", "delete", "--from", day, "--to", day).WithEnv("TZ="+name)), "1 link")
+	}
+	must.Contain(t, s.prints(t, "bulk", "delete", "--dead"), "No link matches")
+	s.prints(t, "bulk", "add-tags", `a,b\,c`, "d", "--all", "--yes")
+	equal(t, "the tags", s.link(t, "", "sale").Tags, []string{"a", "b,c", "d"})
 }

@@ -40,8 +40,18 @@ func TestReportsTellCampaignsAliasesAndScansApart(t *testing.T) {
 	top := printsJSON[admin.Top](t, s, "top", "--by", "domain")
 	equal(t, "the domains", top.Items, []admin.Rank{{Name: "go.example", Clicks: 3}, {Name: "b.example", Clicks: 1}})
 
+	for domain, want := range map[string]string{"go.example": "3 2 sale=3 ", "b.example": "1 1 offer=1 "} {
+		got = printsJSON[admin.Stats](t, s, "stats", "--domain", domain)
+		equal(t, "the visits to "+domain, fmt.Sprint(got.Clicks, got.UniqueVisitors, " ", names(got.Aliases)), want)
+		equal(t, "its top link", printsJSON[admin.Top](t, s, "top", "--domain", domain).Items[0].Clicks, got.Clicks)
+		equal(t, "its ranking", printsJSON[admin.Top](t, s, "top", "--domain", domain, "--by", "domain").Items, []admin.Rank{{Name: domain, Clicks: got.Clicks}})
+	}
+	top = printsJSON[admin.Top](t, s, "top", "--by", "domain", "--device", "desktop")
+	equal(t, "the domains on desktops", top.Items, []admin.Rank{{Name: "b.example", Clicks: 1}, {Name: "go.example", Clicks: 1}})
+
 	got = printsJSON[admin.Stats](t, s, "stats", "--referrer", "News.example")
-	equal(t, "the clicks of a referrer", fmt.Sprint(got.Clicks, got.Filtered.UntestedClicks, " ", names(got.Devices, got.Browsers)), "2 0 desktop=1 mobile=1 ")
+	equal(t, "the clicks of a referrer", fmt.Sprint(got.Clicks, got.UniqueVisitors, got.Scans, *got.Filtered, " ", names(got.Devices, got.Campaigns, got.Aliases)),
+		"2 2 1 {0 [bots conversions]} desktop=1 mobile=1 Big day=1 offer=1 sale=1 ")
 	equal(t, "the top link's direct clicks on phones", printsJSON[admin.Top](t, s, "top", "--referrer", "direct", "--device", "mobile").Items[0].Clicks, uint64(1))
 	fails(t, s.command("stats", "sale", "--country", "Spain"), "country", "ES")
 

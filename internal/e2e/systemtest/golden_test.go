@@ -15,16 +15,11 @@ import (
 	"atajo/internal/testkit/rig"
 )
 
-// The files in testdata/v1 stand for what users have stored, and are never made again. The
-// folder is that of an "atajo serve" with a responder, which was killed while it ran.
-const (
-	goldenFolder = "testdata/v1/data.tar.gz"
-	goldenBackup = "testdata/v1/links.bak"
-)
-
-func unpackGolden(t *testing.T) *server {
+// The files in testdata/v1 and v2 stand for what users have stored at each level, and are never made again. Each
+// folder is that of an "atajo serve" which was killed while it ran, the first with a responder.
+func unpackGolden(t *testing.T, version string) *server {
 	s := newServer(t)
-	succeeds(t, rig.Command{Path: "tar", Args: []string{"-xzf", goldenFolder, "--no-same-owner", "-C", s.home}})
+	succeeds(t, rig.Command{Path: "tar", Args: []string{"-xzf", "testdata/" + version + "/data.tar.gz", "--no-same-owner", "-C", s.home}})
 	return s
 }
 
@@ -54,7 +49,7 @@ func (s *server) hasGoldenLinks(t *testing.T) {
 
 func TestGoldenFolderOpens(t *testing.T) {
 	t.Parallel()
-	s := unpackGolden(t)
+	s := unpackGolden(t, "v1")
 	succeeds(t, s.command("snapshot", "verify"))
 	s.start(t, "--base-url", "http://s.example", "--dns-listen", address(t))
 	s.hasGoldenLinks(t)
@@ -64,7 +59,7 @@ func TestGoldenFolderOpens(t *testing.T) {
 
 func TestGoldenEdgeAnswersWithoutItsCore(t *testing.T) {
 	t.Parallel()
-	s := unpackGolden(t)
+	s := unpackGolden(t, "v1")
 	token := succeeds(t, s.command("token", "edge"))
 	s.launch(t, s.command("edge", "--listen", s.visitor.Addr, "--core", address(t)).WithEnv("ATAJO_TOKEN="+token))
 	must.Do(t, s.Await(s.visitor.Ready))
@@ -72,21 +67,25 @@ func TestGoldenEdgeAnswersWithoutItsCore(t *testing.T) {
 	s.misses(t, "/deleted")
 }
 
-func TestGoldenBackupRestores(t *testing.T) {
+func TestGoldenBackupsRestore(t *testing.T) {
 	t.Parallel()
-	s := newServer(t)
-	backup, err := filepath.Abs(goldenBackup)
-	must.Do(t, err)
-	succeeds(t, s.command("restore", backup))
-	s.start(t, "--base-url", "http://s.example")
-	succeeds(t, s.command("cluster", "confirm", "--yes"))
-	s.hasGoldenLinks(t)
+	restored := func(version string) *server {
+		s := newServer(t)
+		backup, err := filepath.Abs("testdata/" + version + "/links.bak")
+		must.Do(t, err)
+		succeeds(t, s.command("restore", backup))
+		s.start(t, "--base-url", "http://s.example")
+		succeeds(t, s.command("cluster", "confirm", "--yes"))
+		return s
+	}
+	restored("v1").hasGoldenLinks(t)
+	restored("v2").hasGoldenTeam(t)
 }
 
 func TestNewerDataIsRefusedUntouched(t *testing.T) {
 	t.Parallel()
 	for _, folder := range []string{"", "core"} {
-		s := unpackGolden(t)
+		s := unpackGolden(t, "v1")
 		must.Do(t, os.WriteFile(s.data(folder, "format.json"), []byte(`{"format": 99, "release": "v9.0.0", "more": true}`), 0o600))
 		before := fingerprint(t, s.data(folder))
 		for _, command := range []rig.Command{s.serveCommand(), s.command("cluster", "recover", "--yes")} {

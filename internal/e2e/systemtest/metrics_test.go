@@ -68,6 +68,8 @@ func TestMetricsFollowWhatHappens(t *testing.T) {
 		"atajo_edge_clicks_total": 3, `atajo_edge_clicks_dropped_total{place="queue"}`: 0, `atajo_edge_clicks_waiting{place="core"}`: 0,
 		`atajo_core_creates_total{outcome="made"}`: 2, `atajo_core_creates_total{outcome="reused"}`: 1, `atajo_core_creates_total{outcome="refused"}`: 1,
 		`atajo_core_creates_total{outcome="limited"}`: 1, `atajo_core_creates_total{outcome="failed"}`: 0,
+		`atajo_core_api_answers_total{status="201"}`: 3, `atajo_core_api_answers_total{status="422"}`: 1, `atajo_core_api_answers_total{status="503"}`: 0,
+		"atajo_core_api_answer_seconds_count": 6, "atajo_core_reported_links": 0,
 		"atajo_core_raft_leader": 1, "atajo_core_raft_quorum": 1, `atajo_core_raft_members{state="voter"}`: 1, `atajo_core_edges{state="live"}`: 1,
 		`atajo_dns_answers_total{region="eu"}`: 1, `atajo_dns_replies_total{code="NOERROR"}`: 1, `atajo_dns_replies_total{code="REFUSED"}`: 1,
 	} {
@@ -80,7 +82,7 @@ func TestEveryMetricThatIsNamedExists(t *testing.T) {
 	cert, key := certstest.New(t, "s.example").Write(t)
 	s, monitor := newServer(t), rig.Admin{Addr: address(t)}
 	s.launch(t, s.serveCommand("--metrics-listen", monitor.Addr, "--dns-listen", address(t), "--tls-listen", address(t),
-		"--tls-cert", cert, "--tls-key", key, "--api-tls-cert", cert, "--api-tls-key", key))
+		"--tls-cert", cert, "--tls-key", key, "--api-tls-cert", cert, "--api-tls-key", key, "--backup-to", t.TempDir()))
 	var scraped string
 	must.Do(t, s.Await(func() error {
 		reply, err := monitor.Do(http.MethodGet, "/metrics", nil)

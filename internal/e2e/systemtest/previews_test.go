@@ -50,6 +50,8 @@ func TestPreviewFromDestinationToErasure(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "a.png")
 	must.Do(t, os.WriteFile(file, picture.Bytes(), 0o600))
 	equal(t, "an upload of the same image", printsJSON[admin.Link](t, s, "preview", "sale", "--image", file).Preview, preview)
+	fails(t, s.command("preview", "sale", "--image", writeFile(t, "notes.txt", "words")), "notes.txt: the image is not")
+	must.Contain(t, s.signIn(t).read("links/sale/history"), "description: Ours", "image: "+preview.Image, `title: "Sale" <b>`)
 
 	exported := string(s.call(t, http.MethodGet, "/api/v1/export", nil).Body)
 	for i, slug := range []string{"sale", "locked", "once"} {

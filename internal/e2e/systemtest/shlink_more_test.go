@@ -3,12 +3,14 @@ package systemtest
 import (
 	"net/http"
 	"net/url"
+	"strings"
 	"testing"
 	"time"
 
 	"atajo/internal/admin"
 	"atajo/internal/link"
 	"atajo/internal/routing"
+	"atajo/internal/testkit/rig"
 )
 
 func TestShlinkVisitsTagsDomainsAndRules(t *testing.T) {
@@ -107,4 +109,25 @@ func TestShlinkVisitsTagsDomainsAndRules(t *testing.T) {
 
 	equal(t, "deleted visits", decode[object](t, s.shlink(t, http.MethodDelete, shortURLs+"/c/visits", nil), http.StatusOK), object{"deletedVisits": 3.0})
 	equal(t, "what is left", get(t, "/short-urls/c")["visitsSummary"], any(sum(0, 0)))
+}
+
+func TestShlinkShortensInOneStep(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "--base-url", "https://go.example")
+	s.alias(t, "shorten", page)
+	const route = shortURLs + "/shorten"
+	nobody, longURL := s.holding(""), page+"?a=1&b=2"
+	asked := route + "?longUrl=" + url.QueryEscape(longURL) + "&apiKey=" + url.QueryEscape(s.admin.Key)
+	equal(t, "the destination", decode[object](t, nobody.call(t, http.MethodGet, asked, nil), http.StatusOK)["longUrl"], any(longURL))
+	for _, reply := range []rig.Reply{nobody.call(t, http.MethodGet, asked+"&format=txt", nil), nobody.call(t, http.MethodGet, asked, nil, "Accept: text/plain")} {
+		s.redirects(t, strings.TrimPrefix(string(reply.Body), "https://go.example"), longURL)
+	}
+	for path, status := range map[string]int{
+		route + "?longUrl=" + page: http.StatusUnauthorized, asked + "x&format=txt": http.StatusUnauthorized,
+		route + "?apiKey=" + url.QueryEscape(s.admin.Key): http.StatusBadRequest, asked + "&b=2": http.StatusBadRequest, asked + "&format=xml": http.StatusBadRequest,
+	} {
+		hasStatus(t, nobody.call(t, http.MethodGet, path, nil), status)
+	}
+	equal(t, "the link of that name", decode[object](t, s.shlink(t, http.MethodGet, route, nil), http.StatusOK)["shortCode"], any("shorten"))
+	s.shlinkLists(t, "itemsPerPage=1&page=4", "shorten", 4)
 }

@@ -47,8 +47,11 @@ func (s *Set) Match(hello *tls.ClientHelloInfo) *tls.Certificate {
 	if _, parent, _ := strings.Cut(name, "."); fitting == nil {
 		fitting = s.byName["*."+parent]
 	}
-	if len(fitting) == 0 {
+	switch len(fitting) {
+	case 0:
 		return nil
+	case 1:
+		return fitting[0]
 	}
 	usable := func(c *tls.Certificate) bool { return !Expired(c) && hello.SupportsCertificate(c) == nil }
 	return fitting[max(slices.IndexFunc(fitting, usable), 0)]

@@ -27,15 +27,19 @@ func PackedSize(dir string) (int64, error) {
 	return size, nil
 }
 
-// Pack writes the files of a folder with no subfolders as a tar archive.
-func Pack(w io.Writer, dir string) error {
+// Pack writes the files of a folder with no subfolders as a tar archive, up to the first that fails a check.
+func Pack(w io.Writer, dir string, check func(path string) error) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return err
 	}
 	archive := tar.NewWriter(w)
 	for _, entry := range entries {
-		if err := packFile(archive, filepath.Join(dir, entry.Name())); err != nil {
+		path := filepath.Join(dir, entry.Name())
+		if err := check(path); err != nil {
+			return err
+		}
+		if err := packFile(archive, path); err != nil {
 			return err
 		}
 	}
@@ -113,4 +117,12 @@ func create(path string, contents io.Reader) error {
 	}
 	_, err = io.Copy(f, contents)
 	return errors.Join(err, f.Sync(), f.Close())
+}
+
+// Link gives a file that never changes a further name, or copies it where that cannot be done.
+func Link(from, to string) error {
+	if os.Link(from, to) == nil {
+		return nil
+	}
+	return Copy(from, to)
 }

@@ -19,7 +19,7 @@ func TestArchive(t *testing.T) {
 		must.Do(t, WriteFile(filepath.Join(dir, name), []byte(text)))
 	}
 	var archive bytes.Buffer
-	must.Do(t, Pack(&archive, dir))
+	must.Do(t, Pack(&archive, dir, func(string) error { return nil }))
 	if size, err := PackedSize(dir); err != nil || size != int64(archive.Len()) {
 		t.Errorf("predicted %d bytes, %v; wrote %d", size, err, archive.Len())
 	}

@@ -50,6 +50,15 @@ func TestCopyAndPrune(t *testing.T) {
 	wantFiles(t, dir, map[string]string{"b": "text"})
 }
 
+func TestUsedCountsAFileWithManyNamesOnce(t *testing.T) {
+	dir := t.TempDir()
+	a := filepath.Join(dir, "a")
+	must.Do(t, errors.Join(WriteFile(a, make([]byte, 600)), Copy(a, a+"-copy"), os.Mkdir(a+"-folder", DirMode), Link(a, a+"-link"), Link(a, a+"-folder/link")))
+	if used := Used(dir); used != 1200 {
+		t.Errorf("got %d bytes, want 1200", used)
+	}
+}
+
 func TestLock(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "new")
 	for range 2 {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"path/filepath"
 	"syscall"
 )
 
@@ -27,6 +29,18 @@ func Measure(dir string) (Space, error) {
 		return Space{}, fmt.Errorf("measure the disk of %s: %w", dir, err)
 	}
 	return Space{Free: fs.Bavail * uint64(fs.Bsize), Total: fs.Blocks * uint64(fs.Bsize)}, nil
+}
+
+// Used returns about how many bytes a folder takes. Each name of a file counts for its share, so hard links within it count once.
+func Used(dir string) (size uint64) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		var file syscall.Stat_t
+		if err == nil && entry.Type().IsRegular() && syscall.Lstat(path, &file) == nil && file.Nlink > 0 { // files come and go
+			size += uint64(file.Size) / uint64(file.Nlink) //nolint:unconvert // its type differs between systems
+		}
+		return nil
+	})
+	return size
 }
 
 // Reserve returns the bytes that are kept free.

@@ -48,7 +48,7 @@ func Unwrap(l net.Listener) (inner net.Listener, adopt func(net.Conn) net.Conn) 
 }
 
 func (t Trusted) adopt(conn net.Conn) net.Conn {
-	if !t.has(Peer(conn)) {
+	if !t.Has(Peer(conn)) {
 		return conn
 	}
 	return proxiedConn{proxyproto.NewConn(conn, proxyproto.WithBufferSize(firstRead),

@@ -42,7 +42,8 @@ func Parse(proxies []string) (Trusted, error) {
 	return t, nil
 }
 
-func (t Trusted) has(address netip.Addr) bool {
+// Has reports whether an address, as [Peer] gives it, is a proxy's.
+func (t Trusted) Has(address netip.Addr) bool {
 	return slices.ContainsFunc(t.networks, func(network netip.Prefix) bool { return network.Contains(address) })
 }
 
@@ -52,7 +53,7 @@ const IdleTimeout = 620 * time.Second
 
 // Idle returns how long a peer's connection may be idle.
 func (t Trusted) Idle(peer netip.Addr) time.Duration {
-	if t.has(plain(peer)) {
+	if t.Has(plain(peer)) {
 		return IdleTimeout
 	}
 	return listen.IdleTimeout
@@ -76,7 +77,7 @@ func (t Trusted) NewServer(handler http.Handler, log *slog.Logger) *http.Server 
 func (t Trusted) Client(peer netip.Addr, forwardedFor ...[]byte) netip.Addr {
 	client := plain(peer)
 	for _, hops := range slices.Backward(forwardedFor) {
-		for len(hops) > 0 && t.has(client) {
+		for len(hops) > 0 && t.Has(client) {
 			comma := bytes.LastIndexByte(hops, ',')
 			hop := bytes.Trim(hops[comma+1:], " \t")
 			if hops = hops[:max(comma, 0)]; len(hop) == 0 {

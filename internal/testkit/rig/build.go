@@ -30,5 +30,18 @@ func Build(dir string, tags ...string) (Binary, error) {
 	return Binary(path), nil
 }
 
+// releasedCommit is the latest release of feature level 1.
+const releasedCommit = "19bf3a020119e6ac7920597dfbc9fabd66f6e13c"
+
+// BuildReleased builds that commit in dir as scripts/release does, which lets Go's cache serve any folder.
+func BuildReleased(dir string, tags ...string) (Binary, error) {
+	build := exec.Command("sh", "-ec", `git -C "$(git rev-parse --show-toplevel)" archive -o "$1/source.tar" "$2"; cd "$1"; tar -xf source.tar
+		CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags=-w -tags="$3" -o atajo .`, "sh", dir, releasedCommit, strings.Join(tags, ","))
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build %s, which a shallow clone lacks: %w\n%s", releasedCommit, err, output)
+	}
+	return Binary(filepath.Join(dir, "atajo")), nil
+}
+
 // Command returns a command that runs the binary.
 func (b Binary) Command(args ...string) Command { return Command{Path: string(b), Args: args} }

@@ -35,13 +35,22 @@ const (
 // Store implements [raft.SnapshotStore]. It keeps the latest snapshot, and any
 // older one for as long as it is being read.
 type Store struct {
-	dir string
+	dir   string
+	check func(path string) error
 
 	mu      sync.Mutex
 	latest  *raft.SnapshotMeta
 	readers map[string]int
 	sending int       // readers of an archive
 	wanted  time.Time // until when the log after the last one sent may be needed
+	failed  string    // the ID of the last one that could not be sent for a file's check
+}
+
+// Damaged reports whether a file of the latest snapshot has failed its check.
+func (s *Store) Damaged() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.latest != nil && s.failed == s.latest.ID
 }
 
 // Sending reports whether a follower is being sent a snapshot, or has had less time to go on
@@ -57,8 +66,8 @@ type storedMeta struct {
 	raft.SnapshotMeta
 }
 
-// Open opens or creates the store in dir.
-func Open(dir string) (*Store, error) {
+// Open opens or creates the store in dir. A file is sent only if it passes a check.
+func Open(dir string, check func(path string) error) (*Store, error) {
 	if err := os.MkdirAll(dir, disk.DirMode); err != nil {
 		return nil, err
 	}
@@ -66,7 +75,7 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{dir: dir, readers: map[string]int{}}
+	s := &Store{dir: dir, check: check, readers: map[string]int{}}
 	var latest string
 	for _, entry := range entries {
 		if entry.IsDir() && !strings.HasPrefix(entry.Name(), draftPrefix) {
@@ -168,9 +177,19 @@ func (r *Reader) Read(b []byte) (int, error) {
 		r.store.mu.Lock()
 		r.began, r.store.sending = time.Now(), r.store.sending+1
 		r.store.mu.Unlock()
-		r.packing.Go(func() { w.CloseWithError(disk.Pack(w, r.Dir)) })
+		r.packing.Go(func() { w.CloseWithError(disk.Pack(w, r.Dir, r.check)) })
 	}
 	return r.archive.Read(b)
+}
+
+func (r *Reader) check(path string) error {
+	err := r.store.check(path)
+	if err != nil {
+		r.store.mu.Lock()
+		defer r.store.mu.Unlock()
+		r.store.failed = r.id
+	}
+	return err
 }
 
 // Close lets the store retire the snapshot.

@@ -20,7 +20,7 @@ import (
 
 func open(t *testing.T, dir string) *Store {
 	t.Helper()
-	s, err := Open(dir)
+	s, err := Open(dir, func(string) error { return nil })
 	must.Do(t, err)
 	return s
 }
@@ -90,6 +90,18 @@ func TestSnapshotStreamsToAnotherStore(t *testing.T) {
 		if got, err := os.ReadFile(filepath.Join(follower.dir, sink.ID(), stateFolder, name)); err != nil || string(got) != want {
 			t.Errorf("%s has %d bytes, want %d: %v", name, len(got), len(want), err)
 		}
+	}
+}
+
+func TestAFileThatFailsItsCheckIsNotSent(t *testing.T) {
+	errDamaged := errors.New("damaged")
+	s, err := Open(t.TempDir(), func(path string) error { return map[string]error{"longer": errDamaged}[filepath.Base(path)] })
+	must.Do(t, err)
+	_, r, err := s.Open(take(t, s, 5))
+	must.Do(t, err)
+	sent, err := io.ReadAll(r)
+	if must.Do(t, r.Close()); !errors.Is(err, errDamaged) || bytes.Contains(sent, []byte("longer")) {
+		t.Errorf("%d bytes were sent, and then %v", len(sent), err)
 	}
 }
 
@@ -174,7 +186,7 @@ func TestUnreadableSnapshotIsRefusedAndKept(t *testing.T) {
 		dir := golden(t)
 		path := filepath.Join(dir, goldenID, metaFile)
 		must.Do(t, os.WriteFile(path, []byte(contents), 0o600))
-		if _, err := Open(dir); err == nil {
+		if _, err := Open(dir, nil); err == nil {
 			t.Errorf("%s was accepted", contents)
 		}
 		_, err := os.Stat(path)

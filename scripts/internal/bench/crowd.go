@@ -8,13 +8,13 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"atajo/internal/admin"
-	"atajo/internal/shortcode"
 	"atajo/internal/testkit/corpus"
 	"atajo/internal/testkit/rig"
 )
@@ -61,7 +61,7 @@ func (c *catalog) grow(api rig.Admin, urls []string, links int) error {
 		clients.Go(func() error {
 			for i := range batch {
 				if batch[i].LongURL = urls[(first+i)%len(urls)]; (first+i)%100 < 10 {
-					batch[i].CustomAlias = "0" + shortcode.Key{1}.Code(uint64(first+i)) // in no order, as people's are
+					batch[i].CustomAlias = madeUpAlias(first + i)
 				}
 			}
 			slugs, err := api.Load(batch)
@@ -76,6 +76,12 @@ func (c *catalog) grow(api rig.Admin, urls []string, links int) error {
 		})
 	}
 	return clients.Wait()
+}
+
+// madeUpAlias returns the nth of aliases that come in no order, as people's do, and differ in more than letter case.
+func madeUpAlias(n int) string {
+	const count, stride = 36 * 36 * 36 * 36 * 36 * 36 * 36, 9_876_543_211 // these have no common factor
+	return fmt.Sprintf("%08s", strconv.FormatUint(uint64(n)*stride%count, 36))
 }
 
 // tryFirst returns nil if a server redirects the first link.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -23,8 +22,7 @@ const connections = 64
 type load struct {
 	*crowd
 	address string
-	once    bool        // a connection for each request
-	secure  *tls.Config // nil for plain HTTP
+	once    bool // a connection for each request
 }
 
 func (l load) at(address string) load {
@@ -118,9 +116,6 @@ func (l load) each(work func(*caller) error) error {
 func (c *caller) dial() (err error) {
 	if c.conn, err = (&net.Dialer{KeepAlive: -1}).Dial("tcp", c.address); err != nil {
 		return err
-	}
-	if c.secure != nil {
-		c.conn = tls.Client(c.conn, c.secure)
 	}
 	return c.conn.SetDeadline(time.Now().Add(4 * rig.Patience))
 }

@@ -1,7 +1,8 @@
 // Command bench measures atajo and prints each figure beside its target. It needs
 // Linux and two cores. The measures of one server also need the real URLs, nginx,
-// redis-server and taskset; browser needs an nginx with OpenSSL 3.5 or later;
-// dns needs gdnsd and dnsperf; distant needs root, iproute2, vde-switch and vde-wirefilter.
+// redis-server and taskset; browser needs caddy, and an nginx with OpenSSL 3.5 or later;
+// dns needs gdnsd and dnsperf; distant needs root, iproute2, vde-switch and vde-wirefilter;
+// roundtrips needs those, iptables, chromium and the nginx of browser.
 //
 // A measure is a function in a measure_*.go file, and a line in measures.
 package main
@@ -43,6 +44,7 @@ func measures() []measure {
 		{"allocations", measureAllocations, realURLs},
 		{"cpu", measureCPU, realURLs},
 		{"browser", measureBrowser, realURLs},
+		{"flood", measureFlood, realURLs},
 		{"latency", measureLatency, realURLs},
 		{"traffic", measureTraffic, realURLs},
 		{"clicks", measureClicks, realURLs},
@@ -53,9 +55,12 @@ func measures() []measure {
 		{"first-try", onCluster(measureFirstTry), nothing},
 		{"edits", onCluster(measureEdits), nothing},
 		{"creates", onCluster(measureCreates), nothing},
+		{"disk-loss", measureDiskLoss, nothing},
+		{"dead-store", measureDeadStore, nothing},
 		{"scale", measureScale, hours},
 		{"soak", measureSoak, hours},
 		{"distant", onCluster(measureDistant), ownNetwork},
+		{"roundtrips", measureRoundTrips, ownNetwork},
 	}
 }
 
@@ -71,6 +76,7 @@ func main() {
 	if addresses := os.Getenv(textbookVariable); addresses != "" {
 		log.Fatal(serveTextbook(addresses))
 	}
+	_ = os.Setenv("QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING", "true") // a client's socket needs no large buffer
 	var o options
 	flag.IntVar(&o.links, "links", 1_000_000, "links under load; the real URLs are repeated to make that many")
 	flag.IntVar(&o.scale, "scale", 100_000_000, "links in scale, a million or more")
@@ -78,14 +84,14 @@ func main() {
 	flag.IntVar(&o.rounds, "rounds", 11, "paired rounds of load")
 	flag.DurationVar(&o.turn, "turn", 250*time.Millisecond, "how long a server is loaded at a time, four times in a round")
 	flag.DurationVar(&o.soak, "soak", 30*time.Minute, "how long soak runs")
-	flag.IntVar(&o.faults, "faults", 11, "kills of the leader, and handovers of each kind")
+	flag.IntVar(&o.faults, "faults", 11, "kills of the leader or a lone server, and handovers of each kind")
 	flag.IntVar(&o.samples, "samples", 1200, "edits, and new links to try at once")
 	flag.IntVar(&o.writers, "writers", 64, "concurrent writers for each core node, in creates")
 	flag.StringVar(&o.serverCPU, "server-cpu", "0", "the core for the server under load")
 	flag.StringVar(&o.loadCPU, "load-cpu", "1", "the core for the load")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "Usage: [ATAJO_TESTDATA=DIR] scripts/bench [flags] [%s]...\n", strings.Join(names(), "|"))
-		fmt.Fprintln(os.Stderr, "The first nine, scale and soak need the real URLs. scale, soak and distant, which needs root, run only when named.")
+		fmt.Fprintln(os.Stderr, "The first ten, scale and soak need the real URLs. scale, soak, distant and roundtrips run only when named, and the last two need root.")
 		flag.PrintDefaults()
 	}
 	flag.Parse()

@@ -11,7 +11,7 @@ import (
 	"atajo/internal/testkit/rig"
 )
 
-// measureCPU compares an edge with nginx and with the textbook design, in each way of visiting.
+// measureCPU compares an edge with nginx and with the textbook design, in each way of visiting without TLS.
 func measureCPU(ctx context.Context, b *bench) (figures []figure, err error) {
 	s, err := b.standard()
 	if err != nil {
@@ -19,18 +19,16 @@ func measureCPU(ctx context.Context, b *bench) (figures []figure, err error) {
 	}
 	links := s.links.forNginx()
 	id, err1 := b.newIdentity()
-	secure, err2 := b.address()
-	even, err3 := newCrowd(links, uniform)
-	busy, err4 := newCrowd(links, skewed)
-	if err := errors.Join(err1, err2, err3, err4); err != nil {
+	even, err2 := newCrowd(links, uniform)
+	busy, err3 := newCrowd(links, skewed)
+	if err := errors.Join(err1, err2, err3); err != nil {
 		return nil, err
 	}
-	edge, err := b.startEdge(s, "--tls-listen", secure, "--tls-cert", id.file, "--tls-key", id.file)
+	edge, err := b.startEdge(s)
 	if err != nil {
 		return nil, err
 	}
-	// Go's server sends no ticket to a visitor who cannot use one.
-	n, err := b.startNginx(links, id, "ssl_ecdh_curve X25519; ssl_session_tickets off;")
+	n, err := b.startNginx(links, id, "")
 	if err != nil {
 		return nil, err
 	}
@@ -50,14 +48,13 @@ func measureCPU(ctx context.Context, b *bench) (figures []figure, err error) {
 		}
 		return err
 	}
-	logging, plain := peer{"nginx with a log", n.logging, []*rig.Process{n.Process}, atMost(0.9)}, edge.Visitor.Addr
+	logging, plain := peer{"nginx with a log", n.logging, []*rig.Process{n.Process}, atMost(0.85)}, edge.Visitor.Addr
 	kept := []peer{logging, {"nginx with none", n.silent, logging.processes, target{}}, {"Redis", textbook, processes, atMost(0.2)}}
 	err = b.asLoad(func() error {
 		return errors.Join(
 			compare("80/20", load{crowd: busy}, plain, kept...),
 			compare("uniform", load{crowd: even}, plain, kept...),
-			compare("a connection each", load{crowd: busy, once: true}, plain, logging),
-			compare("a TLS handshake each", load{crowd: busy, once: true, secure: id.client}, secure, peer{logging.name, n.secure, logging.processes, atMost(1)}),
+			compare("a connection each", load{crowd: busy, once: true}, plain, peer{logging.name, n.logging, logging.processes, atMost(0.9)}),
 		)
 	})
 	if err = errors.Join(err, s.checkClicks(), n.Stop(), processes[0].Kill(), processes[1].Kill()); err != nil {

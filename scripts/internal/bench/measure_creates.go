@@ -2,10 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"syscall"
 	"time"
+
+	"atajo/internal/testkit/rig"
 )
 
 // measureCreates counts from the first connection to the last reply, with the
@@ -22,6 +25,10 @@ func measureCreates(ctx context.Context, c cluster) ([]figure, error) {
 
 	loading, stop := context.WithTimeout(ctx, 10*time.Second)
 	defer stop()
+	nodesBefore, err := cpuTimes(c.Cores)
+	if err != nil {
+		return nil, err
+	}
 	began, cpuBefore := time.Now(), ownCPUTime()
 	together(writers, func(i int, api *client) error {
 		for loading.Err() == nil {
@@ -30,8 +37,13 @@ func measureCreates(ctx context.Context, c cluster) ([]figure, error) {
 		return nil
 	})
 	took, cpu := time.Since(began), ownCPUTime()-cpuBefore
-	if err := ctx.Err(); err != nil {
+	nodes, err := cpuTimes(c.Cores)
+	if err := errors.Join(err, ctx.Err()); err != nil {
 		return nil, err
+	}
+	var busiest time.Duration
+	for i := range nodes {
+		busiest = max(busiest, nodes[i]-nodesBefore[i])
 	}
 
 	var all links
@@ -39,9 +51,19 @@ func measureCreates(ctx context.Context, c cluster) ([]figure, error) {
 		all.addAll(l)
 	}
 	return []figure{{
-		name: "single creates a second over three nodes", value: float64(len(all.slugs)) / took.Seconds(), target: atLeast(3000),
+		name: "single creates a second over three nodes", value: float64(len(all.slugs)) / took.Seconds(), target: atLeast(8000),
 		note: fmt.Sprintf("%d writers for %.1f s, who used %.2f of a core", len(writers), took.Seconds(), cpu.Seconds()/took.Seconds()),
+	}, {
+		name: "µs of CPU for each, on the busiest core node", value: float64(busiest.Microseconds()) / float64(len(all.slugs)),
 	}, requests.failures("failed creates")}, c.awaitOnEdges(all)
+}
+
+func cpuTimes(nodes []*rig.Node) ([]time.Duration, error) {
+	times, errs := make([]time.Duration, len(nodes)), make([]error, len(nodes))
+	for i, node := range nodes {
+		times[i], errs[i] = node.CPUTime()
+	}
+	return times, errors.Join(errs...)
 }
 
 func ownCPUTime() time.Duration {

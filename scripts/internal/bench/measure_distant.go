@@ -23,7 +23,7 @@ func measureDistant(ctx context.Context, c cluster) (figures []figure, err error
 		}
 	}()
 	for i, edge := range c.Edges {
-		r, err := newRegion(i+1, c.Dir)
+		r, err := newRegion(i+1, c.Dir, 150*time.Millisecond)
 		if err != nil {
 			return nil, err
 		}

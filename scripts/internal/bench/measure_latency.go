@@ -26,7 +26,8 @@ func measureLatency(ctx context.Context, b *bench) ([]figure, error) {
 	}
 	edge, err1 := b.startEdge(s)
 	visitors, err2 := newCrowd(s.links, skewed)
-	if err := errors.Join(err1, err2); err != nil {
+	// The load's core leaves the core node too little time to build a segment, so it gets the edge's idle time too.
+	if err := errors.Join(err1, err2, confine(s.core.PID(), b.serverCPU+","+b.loadCPU)); err != nil {
 		return nil, err
 	}
 	l := load{crowd: visitors, address: edge.Visitor.Addr}
@@ -47,11 +48,14 @@ func measureLatency(ctx context.Context, b *bench) ([]figure, error) {
 		}
 		return nil
 	})
-	if err := errors.Join(err, s.checkClicks(), retire(edge)); err != nil {
+	if err := errors.Join(err, s.checkClicks(), retire(edge), b.giveWay(s.core.Process)); err != nil {
 		return nil, err
 	}
 	return []figure{
-		{name: "99th percentile with writes and swaps, ms", value: quantile(busy, 0.5), decimals: 1, target: atMost(10), note: fmt.Sprint(rate, " visits a second")},
+		{
+			name: "99th percentile with writes and swaps, ms", value: quantile(busy, 1), decimals: 1, target: atMost(10),
+			note: fmt.Sprintf("the worst of %d rounds; median %.1f; %d visits a second", len(busy), quantile(busy, 0.5), rate),
+		},
 		busy.against(quiet, "the same, × a quiet edge's", atMost(1.5)),
 	}, nil
 }

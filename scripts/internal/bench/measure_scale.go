@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"atajo/internal/admin"
 	"atajo/internal/sys/ctxsync"
 	"atajo/internal/testkit/rig"
+	"atajo/snapshot"
 )
 
 // measureScale loads links through one core node, and stops to measure at each power of ten
@@ -23,9 +25,10 @@ func measureScale(ctx context.Context, b *bench) (figures []figure, err error) {
 	if err != nil {
 		return nil, err
 	}
+	var disk float64
 	for links := min(1_000_000, b.scale); len(s.links.entries) < b.scale && err == nil; links = min(10*links, b.scale) {
 		var more []figure
-		more, err = b.milestone(ctx, s, links)
+		more, err = b.milestone(ctx, s, links, &disk)
 		for _, f := range more {
 			f.name = fmt.Sprintf("%g million: %s", float64(links)/1e6, f.name)
 			figures = append(figures, f)
@@ -43,7 +46,8 @@ func measureScale(ctx context.Context, b *bench) (figures []figure, err error) {
 	return append(figures, held...), errors.Join(err, s.checkClicks(), s.Close())
 }
 
-func (b *bench) milestone(ctx context.Context, s *testbed, links int) (figures []figure, err error) {
+// milestone loads links until there are so many, and measures. disk has the core's MiB at the latest one.
+func (b *bench) milestone(ctx context.Context, s *testbed, links int, disk *float64) (figures []figure, err error) {
 	added, began := links-len(s.links.entries), time.Now()
 	memory := sample(ctx, s.core.Process)
 	for len(s.links.entries) < links && err == nil {
@@ -52,10 +56,13 @@ func (b *bench) milestone(ctx context.Context, s *testbed, links int) (figures [
 		progress("  %d links, %.0f a second", len(s.links.entries), float64(len(s.links.entries)-from)/time.Since(since).Seconds())
 	}
 	figures = []figure{{name: "links written a second", value: float64(added) / time.Since(began).Seconds()}, memoryFigure("the core's memory, MiB", memory())}
-	figures[1].target = atMost(2048)
+	figures[0].target, figures[1].target = atLeast(100_000), atMost(2048)
 	var built admin.Snapshot
 	if err == nil {
 		built, err = s.core.Admin.Snapshot()
+	}
+	if err != nil {
+		return nil, err
 	}
 	timed := func(name string, f func() error) {
 		if began := time.Now(); err == nil {
@@ -63,7 +70,12 @@ func (b *bench) milestone(ctx context.Context, s *testbed, links int) (figures [
 			figures = append(figures, figure{name: name + ", s", value: time.Since(began).Seconds(), decimals: 1})
 		}
 	}
-	figures = append(figures, figure{name: "the core's disk, MiB", value: diskOf(s.core.Data), note: fmt.Sprintf("of which segments %d", built.Bytes>>20)})
+	before := *disk
+	*disk = diskOf(s.core.Data)
+	figures = append(figures, figure{name: "the core's disk, MiB", value: *disk, note: fmt.Sprintf("of which segments %d", built.Bytes>>20)})
+	if before > 0 {
+		figures = append(figures, figure{name: "its bytes for each further link", value: (*disk - before) * (1 << 20) / float64(added), target: atMost(70)})
+	}
 	timed("building one full segment", func() error { _, err := s.rebuildFirst(); return err })
 
 	var edge, joiner *rig.Node
@@ -76,14 +88,35 @@ func (b *bench) milestone(ctx context.Context, s *testbed, links int) (figures [
 		err = errors.Join(s.core.Admin.Call(http.MethodDelete, "/api/v1/cluster/cores/"+joiner.Name, nil, nil), joiner.Kill(), os.RemoveAll(joiner.Data))
 		s.Cores = s.Cores[:1]
 	}
-	if err != nil {
+	file, restored := filepath.Join(b.dir, "links.bak"), filepath.Join(b.dir, "restored")
+	timed("a backup, with its check", func() error { return b.finish(ctx, "backup", file, "--data", s.core.Data) })
+	timed("a restore", func() error { return b.finish(ctx, "restore", file, "--data", restored) })
+	if err = errors.Join(err, os.RemoveAll(file), os.RemoveAll(restored)); err != nil {
 		return figures, err
 	}
 	page, err := timeList(s.core.Admin)
 	return append(figures, page), err
 }
 
-// join returns a new core node once it votes.
+// finish runs atajo until it succeeds or fails, however long that takes.
+func (b *bench) finish(ctx context.Context, args ...string) error {
+	process, err := b.start(b.binary.Command(args...))
+	if err != nil {
+		return err
+	}
+	for process.Running() {
+		if !ctxsync.Sleep(ctx, 50*time.Millisecond) {
+			return ctx.Err()
+		}
+	}
+	status, err := process.Wait()
+	if err == nil && status != 0 {
+		err = fmt.Errorf("atajo %s: %s", args[0], process.Stderr())
+	}
+	return err
+}
+
+// join returns a new core node once it votes, and has a snapshot for edges of all but the latest range of links.
 func (s *testbed) join() (*rig.Node, error) {
 	joiner, err := s.AddCore()
 	if err != nil {
@@ -97,6 +130,10 @@ func (s *testbed) join() (*rig.Node, error) {
 		status, err := s.core.Admin.Cluster()
 		if !slices.ContainsFunc(status.Cores, func(n admin.Core) bool { return n.ID == joiner.Name && n.Voter }) {
 			return errors.Join(err, errors.New("it does not vote"))
+		}
+		m, err := snapshot.ReadManifest(filepath.Join(joiner.Data, "core", "snapshot"))
+		if lacks := len(s.links.entries) - int(m.Position.Links); lacks > 1<<20 { // the feed has the latest
+			return errors.Join(err, fmt.Errorf("its snapshot lacks %d links", lacks))
 		}
 		return joiner.Admin.Ready()
 	})

@@ -77,8 +77,7 @@ func (b *bench) startNginx(links *catalog, identity identity, handshake string) 
 	return n, nil
 }
 
-// identity is a P-256 certificate with its key, and how a visitor connects to its holder: with
-// TLS 1.3 and X25519, and never resuming a session.
+// identity is a P-256 certificate with its key, and how a visitor connects to its holder.
 type identity struct {
 	file   string
 	client *tls.Config
@@ -90,7 +89,7 @@ func (b *bench) newIdentity() (identity, error) {
 		return identity{}, err
 	}
 	id := identity{file: filepath.Join(b.dir, "identity.pem"), client: &tls.Config{
-		ServerName: "s.example", RootCAs: pair.Roots(), MinVersion: tls.VersionTLS13, CurvePreferences: []tls.CurveID{tls.X25519},
+		ServerName: "s.example", RootCAs: pair.Roots(), MinVersion: tls.VersionTLS13,
 	}}
 	return id, os.WriteFile(id.file, slices.Concat(pair.Chain, pair.Key), 0o600)
 }

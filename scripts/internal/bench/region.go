@@ -18,12 +18,11 @@ import (
 
 const (
 	// coreHost is in the benchmark's own namespace, and is all that a region routes to.
-	coreHost  = "10.77.0.1"
-	roundTrip = 150 * time.Millisecond
-	edgePort  = "8080"
+	coreHost = "10.77.0.1"
+	edgePort = "8080"
 )
 
-// region is a namespace for an edge, with two links to the benchmark's: a delayed one
+// region is a namespace for an edge or a browser, with two links to the benchmark's: a delayed one
 // that leads to the core, and a direct one for visits. A delayed visit would give a
 // change the time to arrive first.
 type region struct {
@@ -33,7 +32,7 @@ type region struct {
 }
 
 // newRegion makes the region of a number from 1 to 255. The caller must close it.
-func newRegion(number int, dir string) (_ *region, err error) {
+func newRegion(number int, dir string, roundTrip time.Duration) (_ *region, err error) {
 	r := &region{
 		directAddr:  fmt.Sprintf("10.78.%d.2:%s", number, edgePort),
 		delayedAddr: fmt.Sprintf("10.77.%d.2:%s", number, edgePort),
@@ -66,11 +65,11 @@ func newRegion(number int, dir string) (_ *region, err error) {
 			return nil, err
 		}
 	}
-	return r, r.joinTaps(fmt.Sprint("delayed", number), filepath.Join(dir, fmt.Sprint("wire", number)))
+	return r, r.joinTaps(fmt.Sprint("delayed", number), filepath.Join(dir, fmt.Sprint("wire", number)), roundTrip)
 }
 
 // joinTaps delays frames in user space, because not every kernel has netem.
-func (r *region) joinTaps(tap, socket string) error {
+func (r *region) joinTaps(tap, socket string, roundTrip time.Duration) error {
 	// Both programs end with their input, and a pipe that they also hold for writing has no end.
 	input := socket + ".input"
 	if err := syscall.Mkfifo(input, 0o600); err != nil {

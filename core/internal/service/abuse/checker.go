@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"atajo/core/internal/blocklist"
 	"atajo/core/internal/screen"
@@ -66,8 +67,9 @@ func (c *Checker) checkWith(ctx context.Context, check lookup, known *state.Link
 		}
 	}
 	findings := c.ask(ctx, check, known, unblocked)
+	storable := sync.OnceValue(func() bool { return c.DB.AtLevel(ctx, 2) })
 	for i := range findings {
-		if findings[i].Err = cmp.Or(errs[i], findings[i].Err); c.DB.Store.Level() < 2 {
+		if findings[i].Err = cmp.Or(errs[i], findings[i].Err); findings[i].Check != (state.Check{}) && !storable() {
 			findings[i].Check = state.Check{}
 		}
 	}

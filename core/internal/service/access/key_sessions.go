@@ -45,7 +45,10 @@ func (s *Service) SignIn(principal service.Principal) (string, error) {
 	if principal.Key == 0 {
 		return "", service.Invalid("key", `is this node's local key, which no other node knows; make one with "atajo keys add"`)
 	}
-	return sealCookie(s.db.Head().Keys[principal.Key], principal.Secret, s.db.Now().Add(SessionLifetime))
+	// A cookie has whole seconds, and one from the second of a restore counts as older than that.
+	head := s.db.Head()
+	began := time.UnixMilli(max(s.db.Now().UnixMilli(), head.RestoredAt+time.Second.Milliseconds()))
+	return sealCookie(head.Keys[principal.Key], principal.Secret, began.Add(SessionLifetime))
 }
 
 func (s *Service) authenticateKeySession(ctx context.Context, cookie string, from netip.Addr) (service.Principal, error) {
@@ -85,7 +88,7 @@ func (s *Service) checkSession(session session) error {
 	return s.db.Store.Read(func(r *state.Reader) error {
 		_, ended, err := r.Setting(session.prefix() + session.name)
 		all, _, allErr := r.Setting(session.prefix() + allSessions)
-		if ended || session.began.UnixMilli() < all.Time || session.began.Unix() < present.Time(r.RestoredAt).Unix() {
+		if ended || session.began.UnixMilli() < all.Time || session.began.UnixMilli() <= r.RestoredAt {
 			return service.ErrKeyNeeded
 		}
 		return errors.Join(err, allErr)

@@ -50,3 +50,24 @@ func TestANodeThatLagsTakesNoSessionThatHasEnded(t *testing.T) {
 	}
 	must.Do(t, removing.Wait())
 }
+
+func TestARestoreEndsTheKeySessionsOfItsOwnSecond(t *testing.T) {
+	t.Parallel()
+	db, started := servicetest.DB(t), make(chan struct{})
+	close(started)
+	s := New(db, Config{Started: started})
+	principal := servicetest.Admin()
+	principal.Key, principal.Secret = 1, "secret"
+	check := func(cookie string, err error) error {
+		must.Do(t, err)
+		_, session, err := s.open(t.Context(), cookie)
+		must.Do(t, err)
+		return s.checkSession(session)
+	}
+	before, err := s.SignIn(principal)
+	must.Do(t, errors.Join(check(before, err), db.Store.BeginEpoch(db.Now().Add(time.Millisecond))))
+	if err := check(before, nil); !errors.Is(err, service.ErrKeyNeeded) {
+		t.Errorf("a session from before the restore gets %v", err)
+	}
+	must.Do(t, check(s.SignIn(principal)))
+}

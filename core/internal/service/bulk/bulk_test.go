@@ -213,6 +213,14 @@ func TestAJobGoesOnFromWhereItIs(t *testing.T) {
 	f.finish(id, "failed 60/1034, 60 changed, 0 refused")
 }
 
+func TestARestoreEndsRunningJobs(t *testing.T) {
+	f := newFixture(t)
+	f.fill(3)
+	id := f.begin(admin.Bulk{Action: state.DeleteLinks})
+	must.Do(t, f.db.Store.BeginEpoch(f.db.Now().Add(time.Second)))
+	must.Contain(t, f.finish(id, "failed 0/3, 0 changed, 0 refused").Error, "restored")
+}
+
 func TestJobsAreBounded(t *testing.T) {
 	f := newFixture(t)
 	f.fill(1)

@@ -27,7 +27,10 @@ type Config struct {
 	Fleet      *fleet.Fleet
 	Responders *fleet.Responders
 	Publisher  *publish.Publisher
+	Uploader   *publish.Uploader // nil without a link store
 	Metrics    prometheus.Gatherer
+	Backup     func() *admin.Backup
+	Damage     func() error // in a file of the node's stores
 	// Started is closed once the node knows its cluster and has caught up.
 	Started <-chan struct{}
 }
@@ -121,7 +124,7 @@ func (s *Service) Revoke(ctx context.Context, principal service.Principal, name 
 	if err := trust.CheckName(name); err != nil {
 		return service.Invalid("name", "%w", err)
 	}
-	_, err := s.db.ProposeAs(ctx, principal, s.db.Audited(state.Command{Revoke: name}, "token.revoke", name))
+	_, err := s.db.ProposeAs(ctx, principal, s.db.Audited(ctx, state.Command{Revoke: name}, "token.revoke", name))
 	if errors.Is(err, state.ErrTooManyRevoked) {
 		err = service.Invalid("name", "%w", err)
 	}

@@ -16,8 +16,6 @@ const (
 	digestInterval = 10 * time.Minute
 	// digestRetry is for a node that has started since the last digest, or was too busy for it.
 	digestRetry = 10 * time.Second
-	// digestRest is how many times longer than a digest takes the nodes are left without one.
-	digestRest = 50
 )
 
 // Digests returns this node's latest digests of its state, the latest first.
@@ -39,17 +37,18 @@ func (s *Service) digestsOf(name string) []wire.Digest {
 func (s *Service) digestAsker() func(context.Context) error {
 	var asked time.Time
 	return func(ctx context.Context) error {
-		if s.cfg.Alone || s.db.Store.Level() < 2 || s.db.Store.Digesting() {
+		if s.cfg.Alone || s.db.Store.Level() < 2 || !s.db.Store.ReadyForDigest() {
 			return nil
 		}
-		members, pause, own := s.db.Node.Members(ctx), fault.Shrink(digestInterval, 2*time.Second), s.db.Store.Digests()
-		if slices.ContainsFunc(members, func(m raftnode.Member) bool {
+		members, pause := s.db.Node.Members(ctx), fault.Shrink(digestInterval, 2*time.Second)
+		// A damaged node can finish none, and would keep the others busy.
+		if s.db.Store.Damage() == nil && slices.ContainsFunc(members, func(m raftnode.Member) bool {
 			_, found := compareDigests(s.Digests(), s.digestsOf(m.Name))
 			return m.Reachable && !found
 		}) {
 			pause = min(pause, digestRetry)
 		}
-		if len(members) < 2 || time.Since(asked) < pause || len(own) > 0 && time.Since(own[0].Ended) < digestRest*own[0].Took {
+		if len(members) < 2 || time.Since(asked) < pause {
 			return nil
 		}
 		asked = time.Now()

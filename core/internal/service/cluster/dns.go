@@ -44,7 +44,7 @@ func (s *Service) setDrained(ctx context.Context, principal service.Principal, n
 	if drained {
 		action = "edge.drain"
 	}
-	_, err := s.db.ProposeAs(ctx, principal, s.db.Audited(state.Command{Put: &state.Put{Name: service.DrainedPrefix + name, Remove: !drained, Announce: true}}, action, name))
+	_, err := s.db.ProposeAs(ctx, principal, s.db.Audited(ctx, state.Command{Put: &state.Put{Name: service.DrainedPrefix + name, Remove: !drained, Announce: true}}, action, name))
 	return err
 }
 

@@ -108,7 +108,7 @@ func (s *Service) Forget(ctx context.Context, principal service.Principal, name 
 		m.Forgotten = time.Now()
 		put, err := putMember(m)
 		if err == nil {
-			_, err = s.db.ProposeAs(ctx, principal, s.db.Audited(state.Command{Put: &put}, m.Role+".forget", name))
+			_, err = s.db.ProposeAs(ctx, principal, s.db.Audited(ctx, state.Command{Put: &put}, m.Role+".forget", name))
 		}
 		if outcome = nil; err != nil {
 			return err

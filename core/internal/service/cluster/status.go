@@ -32,7 +32,7 @@ func (s *Service) status(ctx context.Context) admin.Cluster {
 	for _, m := range members {
 		met := s.cfg.Fleet.Core(m.Name)
 		if m.Name == s.cfg.Name {
-			met = fleet.Core{Vitals: wire.OwnVitals(s.db.Dir), Seen: time.Now()}
+			met = fleet.Core{Vitals: s.Vitals(), Seen: time.Now()}
 		}
 		cores = append(cores, admin.Core{
 			ID: m.Name, Address: m.Address, Voter: m.Voter, Reachable: m.Reachable, Applied: m.Applied, Logged: m.Logged, Level: m.Level,
@@ -48,8 +48,20 @@ func (s *Service) status(ctx context.Context) admin.Cluster {
 		Cores: cores, Edges: edges, Suspended: recovery.CountSuspended(head, s.cfg.Fleet),
 		Revoked: append([]string{}, slices.Sorted(maps.Keys(head.Revoked))...),
 	}
-	cluster.Outdated = outdated(cluster)
+	cluster.Outdated, cluster.Backup = outdated(cluster), s.cfg.Backup()
 	return cluster
+}
+
+// Vitals returns this node's own.
+func (s *Service) Vitals() wire.Vitals {
+	vitals := wire.OwnVitals(s.db.Dir)
+	if err := s.cfg.Uploader.Failure(); err != nil {
+		vitals.LinkStoreError = err.Error()
+	}
+	if err := s.cfg.Damage(); err != nil {
+		vitals.Damage = err.Error()
+	}
+	return vitals
 }
 
 // drained returns the names of the drained edges, or none while the store cannot be read.

@@ -210,7 +210,7 @@ func (s *Service) RenewCertificate(ctx context.Context, principal service.Princi
 	for _, name := range []string{host, "www." + host} {
 		if slices.Contains(names, name) {
 			renewal := state.Command{Put: &state.Put{Name: service.RenewalPrefix + name}}
-			if _, err := s.db.ProposeAs(ctx, principal, s.db.Audited(renewal, "certificate.renew", name)); err != nil {
+			if _, err := s.db.ProposeAs(ctx, principal, s.db.Audited(ctx, renewal, "certificate.renew", name)); err != nil {
 				return err
 			}
 		}

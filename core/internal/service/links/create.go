@@ -67,6 +67,11 @@ func (s *Service) create(ctx context.Context, principal service.Principal, idemp
 	for progressed := false; len(queue) > 0; progressed = true {
 		n := commandLength(queue)
 		again, err := s.createSome(ctx, principal, request, queue[:n], answers)
+		if errors.Is(err, state.ErrRequestOfKey) { // the level has risen on the way
+			if request, err = s.ownersRequest(ctx, principal, idempotencyKey, links); err == nil {
+				again, err = s.createSome(ctx, principal, request, queue[:n], answers)
+			}
+		}
 		if err != nil && !progressed {
 			return nil, err
 		}

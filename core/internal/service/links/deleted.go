@@ -26,7 +26,7 @@ func (s *Service) Delete(ctx context.Context, principal service.Principal, domai
 	if err != nil {
 		return err
 	}
-	command := state.Delete{Address: address, Release: how.Release, IfChange: how.IfChange, NoCopy: how.Final && s.db.Store.Level() >= 2}
+	command := state.Delete{Address: address, Release: how.Release, IfChange: how.IfChange, NoCopy: how.Final && s.db.AtLevel(ctx, 2)}
 	_, err = s.db.ProposeAs(ctx, principal, state.Command{Delete: &command})
 	return err
 }

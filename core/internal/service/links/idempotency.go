@@ -20,19 +20,13 @@ import (
 	"atajo/internal/password"
 )
 
-// newRequest returns what makes a create safe to repeat, or nil without an idempotency key. A
-// request belongs to an owner in a workspace, so it outlives a change of keys. Its digest is stored, and must
-// not be a quick way to try passwords.
+// newRequest returns what makes a create safe to repeat, or nil without an idempotency key. At level 1 a request
+// belongs to an API key, and so do its repeats at any level.
 func (s *Service) newRequest(ctx context.Context, principal service.Principal, idempotencyKey string, links []admin.NewLink) (*state.Request, error) {
 	if idempotencyKey == "" {
 		return nil, nil
 	}
-	idOf := func(who string) state.Hash { return sha256.Sum256([]byte(who + " " + idempotencyKey)) }
-	if principal.Anonymous() {
-		return request(idOf("@"+principal.Actor.Address), links, func(string) []byte { return nil }) // it can set no password
-	}
-	// At level 1 a request belonged to a key.
-	id, ofKey := idOf(fmt.Sprint(principal.Actor.Key)), s.db.Store.Level() < 2
+	id, ofKey := requestID(principal, fmt.Sprint(principal.Actor.Key), idempotencyKey), s.db.Store.Level() < 2
 	err := s.db.Store.Read(func(r *state.Reader) (err error) {
 		if !ofKey && principal.User == 0 {
 			ofKey, err = r.Remembers(id)
@@ -42,19 +36,25 @@ func (s *Service) newRequest(ctx context.Context, principal service.Principal, i
 	if err != nil {
 		return nil, err
 	}
-	if ofKey {
-		return request(id, links, func(text string) []byte {
-			mac := hmac.New(sha256.New, []byte(principal.Secret))
-			mac.Write([]byte(text))
-			return mac.Sum(nil)
-		})
+	if !ofKey {
+		return s.ownersRequest(ctx, principal, idempotencyKey, links)
 	}
+	body, err := digest(principal, links, func(text string) []byte {
+		mac := hmac.New(sha256.New, []byte(principal.Secret))
+		mac.Write([]byte(text))
+		return mac.Sum(nil)
+	})
+	return &state.Request{ID: id, Body: body}, err
+}
+
+// ownersRequest returns a request that belongs to an owner in a workspace, and so outlives a change of keys.
+func (s *Service) ownersRequest(ctx context.Context, principal service.Principal, idempotencyKey string, links []admin.NewLink) (*state.Request, error) {
 	owner := fmt.Sprintf("%q", principal.Owner)
 	if principal.Workspace != state.DefaultWorkspace {
 		owner += fmt.Sprint(principal.Workspace)
 	}
-	id = idOf(owner)
-	made, err := request(id, links, func(text string) []byte {
+	id := requestID(principal, owner, idempotencyKey)
+	body, err := digest(principal, links, func(text string) []byte {
 		s.validator.hashing.Lock()
 		defer s.validator.hashing.Unlock()
 		if ctx.Err() != nil {
@@ -62,21 +62,30 @@ func (s *Service) newRequest(ctx context.Context, principal service.Principal, i
 		}
 		return password.Digest(text, id[:])
 	})
-	return made, cmp.Or(err, ctx.Err())
+	return &state.Request{ID: id, Body: body, OfOwner: true}, cmp.Or(err, ctx.Err())
 }
 
-// request compares bodies by what they ask for, not by their spacing or order.
-func request(id state.Hash, links []admin.NewLink, conceal func(password string) []byte) (*state.Request, error) {
+func requestID(principal service.Principal, who, idempotencyKey string) state.Hash {
+	if principal.Anonymous() {
+		who = "@" + principal.Actor.Address
+	}
+	return sha256.Sum256([]byte(who + " " + idempotencyKey))
+}
+
+// digest compares bodies by what they ask for, not by their spacing or order. It is stored, and must not be a quick way to try passwords.
+func digest(principal service.Principal, links []admin.NewLink, conceal func(password string) []byte) (state.Hash, error) {
 	body := sha256.New()
 	for _, l := range links {
-		if l.Password != "" {
+		if principal.Anonymous() { // it can set no password, and must not cost a hash
+			l.Password = ""
+		} else if l.Password != "" {
 			l.Password = hex.EncodeToString(conceal(l.Password))
 		}
 		if err := writeInOrder(body, l); err != nil {
-			return nil, err
+			return state.Hash{}, err
 		}
 	}
-	return &state.Request{ID: id, Body: state.Hash(body.Sum(nil))}, nil
+	return state.Hash(body.Sum(nil)), nil
 }
 
 // digestOrder is that of the fields in a stored digest. Any other comes before them, by name.

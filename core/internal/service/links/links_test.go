@@ -2,7 +2,9 @@ package links
 
 import (
 	"errors"
+	"strings"
 	"testing"
+	"time"
 
 	"atajo/core/internal/service"
 	"atajo/core/internal/service/servicetest"
@@ -51,5 +53,19 @@ func TestALinkOfARemovedDomainCanBeErased(t *testing.T) {
 	must.Do(t, s.Erase(ctx, principal, "A.example", "old"))
 	if erased := s.db.Store.Head().ErasedLinks; erased != 1 {
 		t.Errorf("%d links are erased", erased)
+	}
+}
+
+func TestAQRCodeIsDrawnWithoutALogoThatIsLost(t *testing.T) {
+	s, ctx := New(servicetest.DB(t), nil, nil, nil, servicetest.Stats(t)), t.Context()
+	l := servicetest.Add(t, s.db, state.Link{Domain: link.DefaultDomain, Alias: "poster", NoCode: true, Options: link.Options{LongURL: "https://example.com/"}})
+	must.Do(t, s.db.Store.BeginEpoch(s.db.Now().Add(time.Second)))
+	l.QR = link.QR{Color: "#112233", Logo: strings.Repeat("a", 32)}
+	_, err := s.db.Propose(ctx, state.Command{Reclaim: &state.Reclaim{Epoch: s.db.Head().Origin.Epoch, Links: []state.Link{*l}}})
+	must.Do(t, err)
+
+	_, style, err := s.QR(ctx, servicetest.Admin(), "", "poster")
+	if must.Do(t, err); style.Color != l.QR.Color || style.Logo != nil {
+		t.Errorf("got %+v", style)
 	}
 }

@@ -3,10 +3,12 @@ package links
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"atajo/core/internal/service"
 	"atajo/core/internal/service/present"
+	"atajo/core/internal/state"
 	"atajo/internal/link"
 	"atajo/internal/qr"
 )
@@ -21,7 +23,9 @@ func (s *Service) QR(ctx context.Context, principal service.Principal, domain, c
 		return "", style, err
 	}
 	if style.Color, style.Background = l.QR.Color, l.QR.Background; l.QR.Logo != "" {
-		style.Logo, err = s.db.Image(ctx, l.QR.Logo)
+		if style.Logo, err = s.db.Image(ctx, l.QR.Logo); errors.Is(err, state.ErrNoImage) { // a reclaimed link's is lost
+			err = nil
+		}
 	}
 	return link.MarkScan(present.ShortURL(s.db.Head(), address), s.db.Store.Level()), style, err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -60,8 +61,13 @@ func (s *Service) Reclaim(ctx context.Context, principal service.Principal, aske
 			break
 		}
 	}
+	if unread := min(edge.Held.Unread, math.MaxInt32); unread > 0 {
+		done.Refused += int(unread)
+		refusal := admin.Unreclaimed{Domain: "*", Code: "*", Reason: "the edge cannot read some of its cold links, which may have changed after the backup"}
+		done.Refusals = append(done.Refusals[:min(len(done.Refusals), wire.MaxLosses-1)], refusal)
+	}
 	if done.Refused == 0 {
-		_, err = s.db.ProposeAs(ctx, principal, s.db.Audited(state.Command{Reclaim: &state.Reclaim{Epoch: epoch, From: reachOf(edge), Whole: true}}, "cluster.reclaim", edge.Token))
+		_, err = s.db.ProposeAs(ctx, principal, s.db.Audited(ctx, state.Command{Reclaim: &state.Reclaim{Epoch: epoch, From: reachOf(edge), Whole: true}}, "cluster.reclaim", edge.Token))
 	}
 	return done, err
 }

@@ -152,7 +152,7 @@ func (s *Service) Accept(ctx context.Context, principal service.Principal, asked
 	if err != nil {
 		return err
 	}
-	if _, err = s.db.ProposeAs(ctx, principal, s.db.Audited(state.Command{Accept: epoch}, "cluster.accept", "")); errors.Is(err, state.ErrOtherEpoch) {
+	if _, err = s.db.ProposeAs(ctx, principal, s.db.Audited(ctx, state.Command{Accept: epoch}, "cluster.accept", "")); errors.Is(err, state.ErrOtherEpoch) {
 		err = service.Invalid("epoch", "%w", err)
 	}
 	return err

@@ -27,13 +27,13 @@ func (p period) before() period {
 }
 
 // previous reports on the period before one.
-func previous(ctx context.Context, view clicks.View, subjects []clicks.Subject, p period, interval string) (*admin.Previous, error) {
+func previous(ctx context.Context, view clicks.View, subjects []clicks.Subject, p period, interval string) (_ *admin.Previous, lacksVisitors bool, err error) {
 	p = p.before()
 	_, starts, bounds, err := p.series(interval)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	report, err := view.Report(ctx, subjects, bounds)
 	shown := presentReport(report, starts)
-	return &admin.Previous{From: p.from, To: p.to, Clicks: report.Clicks, UniqueVisitors: shown.UniqueVisitors, Bots: report.Bots, Series: shown.Series}, err
+	return &admin.Previous{From: p.from, To: p.to, Clicks: report.Clicks, UniqueVisitors: shown.UniqueVisitors, Bots: report.Bots, Series: shown.Series}, report.LacksVisitors, err
 }

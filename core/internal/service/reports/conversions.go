@@ -16,7 +16,7 @@ import (
 
 // addLinkConversions gives the report on a link its conversions, if it tracks them or has any.
 func (s *Service) addLinkConversions(l *state.Link, asked admin.Period, stats *admin.Stats) error {
-	if stats.Filtered != nil {
+	if !stats.Has("conversions") {
 		return nil
 	}
 	var sums yields
@@ -33,7 +33,7 @@ func (s *Service) addLinkConversions(l *state.Link, asked admin.Period, stats *a
 
 // addConversions gives the report on many links their conversions, if they have any.
 func (s *Service) addConversions(ctx context.Context, filter state.Filter, asked admin.Period, stats *admin.Stats) error {
-	if stats.Filtered != nil {
+	if !stats.Has("conversions") {
 		return nil
 	}
 	var sums yields

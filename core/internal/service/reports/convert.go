@@ -39,6 +39,7 @@ func (s *Service) Convert(ctx context.Context, principal service.Principal, aske
 	}
 	hash := sha256.Sum256([]byte(asked.ClickID))
 	c.Subject, c.Click, c.ClickedAt, c.Kind.Rule, c.Kind.Variant = click.Subject, [16]byte(hash[:]), click.Time, click.Rule, click.Variant
+	c.Uncounted = click.Uncounted
 	result, err := s.db.ProposeAs(ctx, principal, state.Command{Convert: &c})
 	if err != nil {
 		return shown, false, err

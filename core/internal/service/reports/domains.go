@@ -11,7 +11,7 @@ import (
 
 // noteAliases remembers, under its own domain, a link that has an alias on another.
 func (r *ranking) noteAliases(l *state.Link) {
-	if r.by == "domain" && slices.ContainsFunc(l.Aliases, func(a state.Alias) bool { return a.Address.Domain != l.Domain }) && r.passes(l) {
+	if r.by == "domain" && l.Spreads() {
 		home := r.head.Domains[l.Domain].Name
 		r.spread[home] = append(r.spread[home], l.Subject())
 	}
@@ -40,6 +40,9 @@ func (s *Service) creditAliases(ctx context.Context, view clicks.View, p period,
 				r.groups[home] = clicks.Total{Clicks: r.groups[home].Clicks - count, Bots: r.groups[home].Bots}
 				r.groups[visited] = clicks.Total{Clicks: r.groups[visited].Clicks + count, Bots: r.groups[visited].Bots}
 			}
+		}
+		if r.groups[home] == (clicks.Total{}) {
+			delete(r.groups, home)
 		}
 	}
 	return nil

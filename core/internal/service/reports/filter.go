@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"strings"
 
 	"atajo/core/internal/service"
@@ -8,9 +9,9 @@ import (
 	"atajo/internal/clicks"
 )
 
-// narrow returns the part of a view that a query asks about.
-func narrow(view clicks.View, asked admin.ClickFilter) (clicks.View, error) {
-	filter := clicks.Filter{}
+// namesOf returns those of a clicks.Filter.
+func namesOf(asked admin.ClickFilter) (map[clicks.Dimension]string, error) {
+	filter := map[clicks.Dimension]string{}
 	for _, part := range []struct {
 		dimension         clicks.Dimension
 		field, name, none string
@@ -31,17 +32,24 @@ func narrow(view clicks.View, asked admin.ClickFilter) (clicks.View, error) {
 			filter[part.dimension] = part.name
 		}
 	}
-	if len(filter) == 0 {
-		return view, nil
-	}
-	return view.Where(filter), nil
+	return filter, nil
 }
 
 // markFiltered says what filtered statistics lack. No undated click can be tested.
 func markFiltered(shown *admin.Stats, report clicks.Report) {
 	shown.Filtered = &admin.Filtered{UntestedClicks: report.Untested + shown.UndatedClicks, Omitted: []string{"bots", "conversions"}}
-	if shown.Clicks, shown.UndatedClicks, shown.Bots = report.Clicks, 0, 0; report.OnlyFilterable {
-		shown.Cities, shown.Browsers, shown.Systems, shown.Aliases, shown.Domains = []admin.Share{}, []admin.Share{}, []admin.Share{}, []admin.Share{}, []admin.Share{}
-		shown.Filtered.Omitted = strings.Fields("bots conversions uniqueVisitors scans cities browsers systems rules variants sources mediums campaigns aliases domains")
+	shown.Clicks, shown.UndatedClicks, shown.Bots = report.Clicks, 0, 0
+}
+
+// omitVisitors takes them out of both periods, and says so.
+func omitVisitors(shown *admin.Stats) {
+	shown.Filtered = cmp.Or(shown.Filtered, new(admin.Filtered))
+	shown.Filtered.Omitted, shown.UniqueVisitors = append(shown.Filtered.Omitted, "uniqueVisitors"), 0
+	before := cmp.Or(shown.Previous, new(admin.Previous))
+	before.UniqueVisitors = 0
+	for _, series := range [][]admin.Point{shown.Series, before.Series} {
+		for i := range series {
+			series[i].UniqueVisitors = 0
+		}
 	}
 }

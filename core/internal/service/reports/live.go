@@ -73,7 +73,7 @@ func (l *live) leave(watcher chan clicks.Batch) {
 type Watcher struct {
 	service   *Service
 	principal service.Principal
-	filter    state.Filter
+	scope     scope
 	only      *uint64 // the ID of the one link that it is about, if there is one
 	batches   chan clicks.Batch
 }
@@ -92,11 +92,11 @@ func (s *Service) Watch(ctx context.Context, principal service.Principal, scope 
 		}
 		w.only, scope.Domain = &l.ID, ""
 	}
-	if w.filter, err = s.scopeFilter(ctx, principal, scope); err != nil {
+	if w.scope, err = s.scopeOf(ctx, principal, scope); err != nil {
 		return nil, err
 	}
 	if code != "" && principal.Spans() {
-		w.filter.Workspace = nil // the link may be in another than the one that it works in
+		w.scope.Workspace = nil // the link may be in another than the one that it works in
 	}
 	w.batches, err = s.live.join()
 	return w, err
@@ -138,7 +138,7 @@ func (w *Watcher) shownOf(batch clicks.Batch) (shown []admin.LiveClicks, err err
 	w.service.live.turn.Lock()
 	defer w.service.live.turn.Unlock()
 	err = w.service.db.Store.Read(func(r *state.Reader) error {
-		passes := w.filter.Test(r.CodeKey)
+		passes := w.scope.Test(r.CodeKey)
 		for row := range batch.Rows() {
 			if w.only != nil && *w.only != row.Subject.Link() {
 				continue
@@ -147,8 +147,14 @@ func (w *Watcher) shownOf(batch clicks.Batch) (shown []admin.LiveClicks, err err
 			if err != nil {
 				return err
 			}
-			if l != nil && passes(l) {
-				shown = append(shown, PresentLive(present.Link(head, l, now), present.Time(batch.Sealed), row))
+			if l == nil || !passes(l) || !w.scope.reaches(l) {
+				continue
+			}
+			var split splitLinks
+			split.add(w.scope, l)
+			live := PresentLive(present.Link(head, l, now), present.Time(batch.Sealed), row, clicks.Filter{Domain: split.domain(w.scope, head)})
+			if live.Clicks+live.Bots > 0 {
+				shown = append(shown, live)
 			}
 		}
 		return nil
@@ -156,10 +162,10 @@ func (w *Watcher) shownOf(batch clicks.Batch) (shown []admin.LiveClicks, err err
 	return shown, err
 }
 
-// PresentLive returns the clicks of one row of a batch.
-func PresentLive(l admin.Link, at time.Time, row clicks.Row) admin.LiveClicks {
-	var tally clicks.Tally
-	_ = tally.AddBytes(row.Tally) // the batch was checked when it was counted
+// PresentLive returns the clicks of one row of a batch that pass a filter.
+func PresentLive(l admin.Link, at time.Time, row clicks.Row, filter clicks.Filter) admin.LiveClicks {
+	var tally clicks.Sum
+	_ = tally.AddPassing(&filter, row.Subject, row.Tally) // the batch was checked when it was counted
 	facets := tally.Facets()
 	return admin.LiveClicks{
 		Time: at, Code: l.Code, Domain: l.Domain, ShortURL: l.ShortURL, Clicks: tally.Clicks, Bots: tally.Bots,

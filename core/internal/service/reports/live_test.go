@@ -16,7 +16,7 @@ import (
 func TestADeletedLinkCanBeWatchedUntilItIsErased(t *testing.T) {
 	t.Parallel()
 	store := servicetest.Stats(t)
-	s, ctx, sale := New(servicetest.DB(t), store, store), t.Context(), state.Address{Domain: link.DefaultDomain, Slug: "sale"}
+	s, ctx, sale := New(servicetest.DB(t), store, nil), t.Context(), state.Address{Domain: link.DefaultDomain, Slug: "sale"}
 	principal := servicetest.Admin()
 	l := servicetest.Add(t, s.db, state.Link{Domain: link.DefaultDomain, Alias: "sale", NoCode: true, Options: link.Options{LongURL: "https://example.com/"}})
 	_, err := s.db.Propose(ctx, state.Command{Delete: &state.Delete{Address: sale}})

@@ -129,13 +129,13 @@ func (s *Service) Public(ctx context.Context, secret string, query admin.StatsQu
 }
 
 func (s *Service) publicOfMany(ctx context.Context, head state.Head, share state.Share, query admin.StatsQuery) (Public, error) {
-	filter := state.Filter{Workspace: &share.Workspace, Tags: share.Tags, Domains: share.Domains, Owner: share.Owner, Loose: head.Reindexed()}
-	stats, err := s.scopeStats(ctx, filter, query)
+	c := scope{state.Filter{Workspace: &share.Workspace, Tags: share.Tags, Domains: share.Domains, Owner: share.Owner, Loose: head.Reindexed()}, share.Visited}
+	stats, err := s.scopeStats(ctx, c, query)
 	if err != nil {
 		return Public{}, err
 	}
 	report := Public{Title: cmp.Or(share.Name, subjectOf(head, share)), Stats: publicStats(stats), Links: []admin.Rank{}}
-	top, err := s.top(ctx, filter, admin.TopQuery{Period: query.Period, ClickFilter: query.ClickFilter, By: "link", Limit: publicLinks})
+	top, err := s.top(ctx, c, admin.TopQuery{Period: query.Period, ClickFilter: query.ClickFilter, By: "link", Limit: publicLinks})
 	for _, rank := range top.Items {
 		report.Links = append(report.Links, admin.Rank{Name: publicName(*rank.Link), Clicks: rank.Clicks})
 	}

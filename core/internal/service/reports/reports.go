@@ -12,6 +12,7 @@ import (
 	"atajo/core/internal/service"
 	"atajo/core/internal/state"
 	"atajo/core/internal/stats"
+	"atajo/internal/clickhouse"
 	"atajo/internal/clicks"
 	"atajo/internal/sys/disk"
 	"atajo/internal/sys/fault"
@@ -29,16 +30,16 @@ type Service struct {
 	DashboardURL string
 
 	db     *service.DB
-	store  *stats.Store  // this node's own
-	source clicks.Source // where reports are read: store, or ClickHouse
+	store  *stats.Store      // this node's own
+	house  *clickhouse.Store // nil unless it has the clicks that store lacks
 	turns  *semaphore.Weighted
 	live   live
 	public publicReports
 }
 
 // New returns the service.
-func New(db *service.DB, store *stats.Store, source clicks.Source) *Service {
-	return &Service{db: db, store: store, source: source, turns: semaphore.NewWeighted(concurrentReports), public: publicReports{turn: make(chan struct{}, 1)}}
+func New(db *service.DB, store *stats.Store, house *clickhouse.Store) *Service {
+	return &Service{db: db, store: store, house: house, turns: semaphore.NewWeighted(concurrentReports), public: publicReports{turn: make(chan struct{}, 1)}}
 }
 
 // NodeJobs returns those that every node runs on its own statistics.
@@ -108,9 +109,9 @@ func (s *Service) carryOutErasures(ctx context.Context) (away error) {
 			subject, err = r.Erasure(next)
 			return err
 		})
-		if err == nil && !s.embedded() {
+		if err == nil && s.house != nil {
 			if err = s.store.Erase(ctx, subject); away == nil {
-				away = s.source.Erase(ctx, subject)
+				away = s.house.Erase(ctx, subject)
 			}
 		}
 		if err == nil && away == nil {

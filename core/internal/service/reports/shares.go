@@ -37,8 +37,8 @@ func (s *Service) Share(ctx context.Context, principal service.Principal, asked 
 }
 
 func (s *Service) newShare(ctx context.Context, principal service.Principal, asked admin.NewShare) (state.Share, error) {
-	filter, err := s.scopeFilter(ctx, principal, admin.Scope{Domain: asked.Domain, Tags: asked.Tags})
-	share := state.Share{Workspace: principal.Workspace, Secret: strings.ToLower(rand.Text()), Tags: filter.Tags, Domains: filter.Domains, Owner: filter.Owner}
+	c, err := s.scopeOf(ctx, principal, admin.Scope{Domain: asked.Domain, Tags: asked.Tags})
+	share := state.Share{Workspace: principal.Workspace, Secret: strings.ToLower(rand.Text()), Tags: c.Tags, Domains: c.Domains, Owner: c.Owner, Visited: c.domain}
 	if err == nil && strings.TrimSpace(asked.Name) != "" {
 		share.Name, err = service.CleanName("name", asked.Name)
 	}
@@ -52,7 +52,7 @@ func (s *Service) newShare(ctx context.Context, principal service.Principal, ask
 	}
 	l, _, err := s.db.Find(ctx, principal, asked.Domain, asked.Code)
 	if err == nil {
-		share.Link, share.Workspace, share.Domains = &l.ID, l.Workspace, []uint32{l.Domain}
+		share.Link, share.Workspace, share.Domains, share.Visited = &l.ID, l.Workspace, []uint32{l.Domain}, nil
 	}
 	return share, err
 }
@@ -117,6 +117,9 @@ func (s *Service) presentShare(r *state.Reader, share state.Share) (admin.Shared
 
 // subjectOf says which links a share of many has. It names no owner.
 func subjectOf(head state.Head, share state.Share) string {
+	if share.Visited != nil {
+		share.Domains = []uint32{*share.Visited}
+	}
 	subject, domains := "All links", make([]string, len(share.Domains))
 	if len(share.Tags) > 0 {
 		subject = "Links tagged " + strings.Join(share.Tags, " and ")

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"atajo/core/internal/index"
 	"atajo/core/internal/service"
 	"atajo/core/internal/state"
 	"atajo/internal/admin"
@@ -37,11 +35,14 @@ func (s *Service) LinkStats(ctx context.Context, principal service.Principal, do
 }
 
 func (s *Service) linkStats(ctx context.Context, l *state.Link, query admin.StatsQuery) (admin.Stats, error) {
-	var view clicks.View = s.source
+	view, err := s.viewOf(ctx, nil)
+	if err != nil {
+		return admin.Stats{}, err
+	}
 	if s.db.Head().Divided() {
 		view = unbounded{view}
 	}
-	stats, err := s.stats(ctx, view, []clicks.Subject{l.Subject()}, l.Imported.Total(), l.StoredAt(), query)
+	stats, err := s.stats(ctx, view, selection{subjects: []clicks.Subject{l.Subject()}, imported: l.Imported.Total()}, l.StoredAt(), query)
 	if err == nil {
 		err = cmp.Or(s.describeRouting(l, &stats), s.addLinkConversions(l, query.Period, &stats))
 	}
@@ -69,31 +70,28 @@ func (s *Service) Stats(ctx context.Context, principal service.Principal, scope 
 		return admin.Stats{}, err
 	}
 	defer done()
-	filter, err := s.scopeFilter(ctx, principal, scope)
+	c, err := s.scopeOf(ctx, principal, scope)
 	if err != nil {
 		return admin.Stats{}, err
 	}
-	return s.scopeStats(ctx, filter, query)
+	return s.scopeStats(ctx, c, query)
 }
 
-func (s *Service) scopeStats(ctx context.Context, filter state.Filter, query admin.StatsQuery) (admin.Stats, error) {
-	view, err := s.viewOf(ctx, filter.Workspace)
+func (s *Service) scopeStats(ctx context.Context, c scope, query admin.StatsQuery) (admin.Stats, error) {
+	view, err := s.viewOf(ctx, c.Workspace)
 	if err != nil {
 		return admin.Stats{}, err
 	}
-	var subjects []clicks.Subject // nil for all of the view's
-	var imported clicks.Total
-	if filter.Narrows() {
-		subjects, imported, err = s.subjects(ctx, filter, math.MaxInt/2)
-	} else {
-		imported, err = s.importedIn(filter.Workspace)
-	}
+	chosen, err := s.selectionOf(ctx, c)
 	if err != nil {
 		return admin.Stats{}, err
 	}
-	stats, err := s.stats(ctx, view, subjects, imported, time.Time{}, query)
+	if both, ok := view.(joined); ok {
+		view = both.narrowed(c.own(), chosen)
+	}
+	stats, err := s.stats(ctx, view, chosen, time.Time{}, query)
 	if err == nil {
-		err = s.addConversions(ctx, filter, query.Period, &stats)
+		err = s.addConversions(ctx, c.own(), query.Period, &stats)
 	}
 	return stats, err
 }
@@ -107,34 +105,9 @@ func (s *Service) importedIn(workspace *uint32) (total clicks.Total, err error) 
 	return total, err
 }
 
-func (s *Service) scopeFilter(ctx context.Context, principal service.Principal, scope admin.Scope) (state.Filter, error) {
-	return s.db.Filter(ctx, principal, admin.LinkFilter{Workspace: scope.Workspace, Domain: scope.Domain, Tags: scope.Tags, Owner: scope.Owner})
-}
-
-var errManyLinks = errors.New("the scope has too many links to list")
-
-// subjects returns those of the links that pass a filter, or errManyLinks if they are over a limit.
-func (s *Service) subjects(ctx context.Context, filter state.Filter, limit int) (subjects []clicks.Subject, imported clicks.Total, err error) {
-	subjects = []clicks.Subject{}
-	err = s.db.Read(ctx, func(r *state.Reader) error {
-		add := func(l *state.Link) bool {
-			subjects = append(subjects, l.Subject())
-			imported.Add(l.Imported.Total())
-			return len(subjects) <= limit
-		}
-		next, err := r.Search(ctx, filter, index.Cursor{}, 2*limit, add)
-		if err = cmp.Or(err, r.EachDeleted(filter, add)); next != nil || len(subjects) > limit {
-			return errManyLinks
-		}
-		return err
-	})
-	slices.Sort(subjects)
-	return subjects, imported, err
-}
-
-// stats reports on subjects, or on all of a view for nil, that have no click before a time but
-// those that were imported.
-func (s *Service) stats(ctx context.Context, view clicks.View, subjects []clicks.Subject, imported clicks.Total, since time.Time, query admin.StatsQuery) (admin.Stats, error) {
+// stats reports on links that have no click before a time but those that were imported.
+func (s *Service) stats(ctx context.Context, view clicks.View, chosen selection, since time.Time, query admin.StatsQuery) (admin.Stats, error) {
+	subjects, imported := chosen.subjects, chosen.imported
 	asked, err := parsePeriod(query.Period)
 	if err != nil {
 		return admin.Stats{}, err
@@ -146,17 +119,19 @@ func (s *Service) stats(ctx context.Context, view clicks.View, subjects []clicks
 	if err != nil {
 		return admin.Stats{}, err
 	}
-	if view, err = narrow(view, query.ClickFilter); err != nil {
+	names, err := namesOf(query.ClickFilter)
+	if err != nil {
 		return admin.Stats{}, err
 	}
+	view = view.Where(clicks.Filter{Names: names, Domain: chosen.domain})
 	interval, starts, bounds, err := p.series(query.Interval)
 	if err != nil {
 		return admin.Stats{}, err
 	}
-	filtered := query.ClickFilter != admin.ClickFilter{}
+	filtered := len(names) > 0
 	// The total is read first, so that a click between the two reads is not taken for an old one.
 	lifetime, allTime := []clicks.Total{{}}, asked.from.IsZero() && asked.to.IsZero()
-	if allTime && len(subjects) == 1 && s.embedded() && !filtered {
+	if allTime && len(subjects) == 1 && s.house == nil && !filtered && !chosen.domain.Splits() {
 		if lifetime, err = s.store.Totals(ctx, subjects); err != nil {
 			return admin.Stats{}, err
 		}
@@ -174,14 +149,15 @@ func (s *Service) stats(ctx context.Context, view clicks.View, subjects []clicks
 	if shown.UndatedClicks = shown.Clicks - report.Clicks; filtered {
 		markFiltered(&shown, report)
 	}
+	var lackedBefore bool
 	if query.Compare {
-		shown.Previous, err = previous(ctx, view, subjects, p, interval)
+		shown.Previous, lackedBefore, err = previous(ctx, view, subjects, p, interval)
+	}
+	if report.LacksVisitors || lackedBefore {
+		omitVisitors(&shown)
 	}
 	return shown, err
 }
-
-// embedded reports whether reports come from the node's own store.
-func (s *Service) embedded() bool { return s.source == clicks.Source(s.store) }
 
 // bounded gives a period both ends. It begins with the first click, but not before a time.
 func (s *Service) bounded(ctx context.Context, view clicks.View, p period, since time.Time) (period, error) {

@@ -144,7 +144,7 @@ func TestReportsMatchRawClicksInEveryZoneAndAtEveryAge(t *testing.T) {
 	store, err := stats.Open(t.TempDir()+"/clicks", stats.Config{Days: 1100, Now: func() time.Time { return now }, Logger: slog.New(slog.DiscardHandler)})
 	must.Do(t, err)
 	defer store.Close()
-	s := New(servicetest.DB(t), store, store)
+	s := New(servicetest.DB(t), store, nil)
 	compareWithRawClicks(t, s, func(events clicks.Events) {
 		var counter clicks.Counter
 		for i := range events.List {

@@ -27,14 +27,14 @@ func (s *Service) Top(ctx context.Context, principal service.Principal, query ad
 		return admin.Top{}, err
 	}
 	defer done()
-	filter, err := s.scopeFilter(ctx, principal, query.Scope)
+	c, err := s.scopeOf(ctx, principal, query.Scope)
 	if err != nil {
 		return admin.Top{}, err
 	}
-	return s.top(ctx, filter, query)
+	return s.top(ctx, c, query)
 }
 
-func (s *Service) top(ctx context.Context, filter state.Filter, query admin.TopQuery) (admin.Top, error) {
+func (s *Service) top(ctx context.Context, c scope, query admin.TopQuery) (admin.Top, error) {
 	p, err := parsePeriod(query.Period)
 	if err != nil {
 		return admin.Top{}, err
@@ -46,37 +46,48 @@ func (s *Service) top(ctx context.Context, filter state.Filter, query admin.TopQ
 	if err := s.db.Node.CatchUp(ctx); err != nil {
 		return admin.Top{}, err
 	}
-	view, err := s.viewOf(ctx, filter.Workspace)
+	view, err := s.viewOf(ctx, c.Workspace)
 	if err != nil {
 		return admin.Top{}, err
 	}
-	imported, importedErr := s.importedIn(filter.Workspace)
+	imported, importedErr := s.importedIn(c.Workspace)
 	from, to, err := s.clicked(ctx, view, p)
 	if err = cmp.Or(err, importedErr); err != nil {
 		return admin.Top{}, err
 	}
-	if view, err = narrow(view, query.ClickFilter); err != nil {
+	names, err := namesOf(query.ClickFilter)
+	if err != nil {
 		return admin.Top{}, err
-	} else if query.ClickFilter != (admin.ClickFilter{}) {
+	} else if len(names) > 0 {
 		imported = clicks.Total{}
 	}
 	head := s.db.Head()
 	r := ranking{
 		store: s.db.Store, head: head, now: s.db.Now(), by: query.By, imports: to == 0 && imported != clicks.Total{},
-		workspace: filter.Workspace, passes: filter.Test(head.CodeKey),
+		scope: c, passes: c.Test(head.CodeKey), split: new(splitLinks),
 		waiting: map[clicks.Subject]clicks.Total{}, groups: map[string]clicks.Total{}, ranked: map[uint64]bool{}, board: board,
-		spread: map[string][]clicks.Subject{},
+		spread: map[string][]clicks.Subject{}, spelling: map[string]spelling{},
 	}
 	// An owner or a tag with few links would otherwise have every other's read.
-	if filter.Owner != "" || len(filter.Tags) > 0 {
-		if subjects, _, err := s.subjects(ctx, filter, clicks.MaxSubjects); err == nil {
-			r.only = subjects
+	if c.Owner != "" || len(c.Tags) > 0 {
+		only := []clicks.Subject{}
+		if s.eachLink(ctx, c.Filter, clicks.MaxSubjects, func(l *state.Link) { only = append(only, l.Subject()) }) == nil {
+			r.only = sorted(only)
 		}
 	}
-	if err := view.Each(ctx, from, to, r.offer); err != nil {
+	filter := clicks.Filter{Names: names}
+	if err := r.read(ctx, view.Where(filter), from, to); err != nil {
 		return admin.Top{}, err
 	}
-	if err := cmp.Or(r.store.Read(r.lookUp), s.creditAliases(ctx, view, p, &r)); err != nil {
+	// The links that have only some of their visits on the domain were put aside for a second reading.
+	if filter.Domain = r.split.domain(c, head); filter.Domain.Splits() {
+		r.only, r.split = sorted(slices.Concat(filter.Domain.Own, filter.Domain.Guests)), nil
+		err = r.read(ctx, view.Where(filter), from, to)
+	}
+	if err == nil {
+		err = s.creditAliases(ctx, view.Where(filter), p, &r)
+	}
+	if err != nil {
 		return admin.Top{}, err
 	}
 	return r.finish()
@@ -94,19 +105,34 @@ func (s *Service) clicked(ctx context.Context, view clicks.View, p period) (from
 
 // ranking adds totals up by what their links have.
 type ranking struct {
-	store     *state.Store
-	head      state.Head
-	now       time.Time
-	by        string
-	imports   bool // the clicks that links have brought along count too
-	workspace *uint32
-	passes    func(*state.Link) bool
-	only      []clicks.Subject // in order: those that pass, if they are known
-	waiting   map[clicks.Subject]clicks.Total
-	groups    map[string]clicks.Total
-	ranked    map[uint64]bool // the links that were offered to the board with their imported clicks
-	board     leaderboard
-	spread    map[string][]clicks.Subject // by their domain, those with an alias on another
+	store    *state.Store
+	head     state.Head
+	now      time.Time
+	by       string
+	imports  bool // the clicks that links have brought along count too
+	scope    scope
+	passes   func(*state.Link) bool
+	only     []clicks.Subject // in order: those that pass, if they are known
+	waiting  map[clicks.Subject]clicks.Total
+	groups   map[string]clicks.Total
+	ranked   map[uint64]bool // the links that were offered to the board with their imported clicks
+	board    leaderboard
+	spread   map[string][]clicks.Subject // by their domain, those with an alias on another
+	split    *splitLinks                 // nil once their clicks come split
+	spelling map[string]spelling         // of tags, by their names in groups
+}
+
+// spelling is that of a tag on its link with the lowest ID, so that all pages and nodes show the same.
+type spelling struct {
+	name string
+	link uint64
+}
+
+func (r *ranking) read(ctx context.Context, view clicks.View, from, to clicks.Quarter) error {
+	if err := view.Each(ctx, from, to, r.offer); err != nil {
+		return err
+	}
+	return r.store.Read(r.lookUp)
 }
 
 // offer looks links up a few at a time, since the state must not be held while the source is slow.
@@ -127,10 +153,14 @@ func (r *ranking) lookUp(links *state.Reader) error {
 		if err != nil {
 			return err
 		}
-		if l != nil {
-			r.noteAliases(l)
+		if l == nil || !r.passes(l) || !r.scope.reaches(l) {
+			continue
 		}
-		if r.imports && r.by == "link" && l != nil {
+		if r.split != nil && r.scope.splits(l) {
+			r.split.add(r.scope, l)
+			continue
+		}
+		if r.noteAliases(l); r.imports && r.by == "link" && r.scope.owns(l) {
 			total.Add(l.Imported.Total())
 		}
 		if err := r.add(l, total); err != nil {
@@ -142,19 +172,19 @@ func (r *ranking) lookUp(links *state.Reader) error {
 
 // addImported adds imported clicks to their groups, and the links that have no others.
 func (r *ranking) addImported(links *state.Reader) error {
-	return links.EachImported(r.workspace, func(id uint64, total clicks.Total) error {
+	return links.EachImported(r.scope.Workspace, func(id uint64, total clicks.Total) error {
 		if total.Clicks < r.board.floor || r.ranked[id] {
 			return nil
 		}
 		l, err := links.LinkOrCopy(id)
-		return cmp.Or(err, r.add(l, total))
+		if l == nil || !r.passes(l) || !r.scope.owns(l) {
+			return err
+		}
+		return r.add(l, total)
 	})
 }
 
 func (r *ranking) add(l *state.Link, total clicks.Total) error {
-	if l == nil || !r.passes(l) {
-		return nil
-	}
 	if r.by == "link" && total.Clicks >= r.board.floor {
 		shown := present.Link(r.head, l, r.now)
 		r.board.add(admin.Rank{Name: shown.ShortURL, Clicks: total.Clicks, Bots: total.Bots, Link: &shown})
@@ -162,7 +192,7 @@ func (r *ranking) add(l *state.Link, total clicks.Total) error {
 			r.ranked[l.ID] = true
 		}
 	}
-	for _, name := range groupsOf(r.head, l, r.by) {
+	for _, name := range r.groupsOf(l) {
 		sum := r.groups[name]
 		sum.Add(total)
 		r.groups[name] = sum
@@ -178,13 +208,13 @@ func (r *ranking) finish() (_ admin.Top, err error) {
 		err = r.store.Read(r.addImported)
 	}
 	for name, total := range r.groups {
-		r.board.add(admin.Rank{Name: name, Clicks: total.Clicks, Bots: total.Bots})
+		r.board.add(admin.Rank{Name: cmp.Or(r.spelling[name].name, name), Clicks: total.Clicks, Bots: total.Bots})
 	}
 	return r.board.page(), err
 }
 
-func groupsOf(head state.Head, l *state.Link, by string) []string {
-	switch by {
+func (r *ranking) groupsOf(l *state.Link) (names []string) {
+	switch head := r.head; r.by {
 	case "domain":
 		return []string{head.Domains[l.Domain].Name}
 	case "owner":
@@ -192,9 +222,15 @@ func groupsOf(head state.Head, l *state.Link, by string) []string {
 	case "workspace":
 		return []string{head.Workspaces[l.Workspace].Name}
 	case "tag":
-		return l.Tags
+		for _, tag := range l.Tags {
+			name := state.FoldTag(tag)
+			if known, found := r.spelling[name]; !found || l.ID < known.link {
+				r.spelling[name] = spelling{tag, l.ID}
+			}
+			names = append(names, name)
+		}
 	}
-	return nil
+	return sorted(names)
 }
 
 // leaderboard keeps one page of any number of ranks, and the rank after it.

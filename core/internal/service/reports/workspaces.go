@@ -18,32 +18,23 @@ const moveWait = 2 * time.Second
 // errUnknownLink reports clicks on a link that this node may not have heard of yet.
 var errUnknownLink = errors.New("the link is unknown")
 
-// outside is a source that knows nothing of workspaces, and is told their links.
-type outside interface {
-	Among(clicks.Links) clicks.View
-}
-
 // viewOf returns the clicks of a workspace, or of all for nil.
 func (s *Service) viewOf(ctx context.Context, workspace *uint32) (clicks.View, error) {
+	var own clicks.View = s.store
 	if workspace == nil || !s.db.Head().Divided() {
-		return s.source, nil
+		workspace = nil
+	} else {
+		brief, cancel := context.WithTimeout(ctx, moveWait)
+		defer cancel()
+		if err := s.carryOutMoves(brief, workspace); err != nil && brief.Err() == nil {
+			return nil, err
+		}
+		own = s.store.In(*workspace)
 	}
-	if source, ok := s.source.(outside); ok {
-		var links clicks.Links
-		err := s.db.Read(ctx, func(r *state.Reader) error {
-			return r.IDsIn(*workspace, func(id uint64) error {
-				links.Add(id)
-				return ctx.Err()
-			})
-		})
-		return source.Among(links), err
+	if s.house == nil {
+		return own, nil
 	}
-	brief, cancel := context.WithTimeout(ctx, moveWait)
-	defer cancel()
-	if err := s.carryOutMoves(brief, workspace); err != nil && brief.Err() == nil {
-		return nil, err
-	}
-	return s.store.In(*workspace), nil
+	return s.join(ctx, own, workspace)
 }
 
 // carryOutMoves takes the clicks of links that have moved to where they are now, in the sums of one workspace or of all.

@@ -234,7 +234,7 @@ func TestReportsOfWorkspacesAgreeWithAModelOnEveryNode(t *testing.T) {
 			m, ctx := newModel(t, seed, servicetest.DB(t)), t.Context()
 			node := func() *Service {
 				store := servicetest.Stats(t)
-				return New(m.db, store, store)
+				return New(m.db, store, nil)
 			}
 			prompt, late, copied := node(), node(), node()
 			var waiting [][]byte
@@ -271,7 +271,7 @@ func TestANodeCountsANewLinkOnlyOnceItKnowsItsWorkspace(t *testing.T) {
 			<-gate
 		}
 	})
-	s, team := New(db, store, store), servicetest.AddWorkspace(t, db, "team")
+	s, team := New(db, store, nil), servicetest.AddWorkspace(t, db, "team")
 	lease, err := db.Propose(ctx, state.Command{Lease: 1})
 	must.Do(t, err)
 	l := state.Link{ID: lease.FirstID, Domain: link.DefaultDomain, Workspace: team, Options: link.Options{LongURL: "https://example.com/"}}
@@ -300,7 +300,7 @@ func TestReportsAndLiveClicksKeepToTheWorkspace(t *testing.T) {
 	t.Parallel()
 	store, ctx := servicetest.Stats(t), t.Context()
 	m := newModel(t, 1, servicetest.DB(t))
-	s, team := New(m.db, store, store), servicetest.AddWorkspace(t, m.db, "team")
+	s, team := New(m.db, store, nil), servicetest.AddWorkspace(t, m.db, "team")
 	ours, theirs := m.add(team), m.add(state.DefaultWorkspace)
 	click := func(id uint64) {
 		m.batches++

@@ -33,7 +33,10 @@ func (h held) Apply(applied uint64, commands [][]byte) ([][]byte, error) {
 }
 
 // Lagging is DB for a node that calls hold between the commit of commands and their effect.
-func Lagging(t testing.TB, hold func()) *service.DB {
+func Lagging(t testing.TB, hold func()) *service.DB { return LaggingAt(t, release.Level, hold) }
+
+// LaggingAt is Lagging for a cluster of a feature level.
+func LaggingAt(t testing.TB, level int, hold func()) *service.DB {
 	dir, log := t.TempDir(), slog.New(slog.DiscardHandler)
 	store, err := state.Open(filepath.Join(dir, "state"), log)
 	must.Do(t, err)
@@ -46,7 +49,11 @@ func Lagging(t testing.TB, hold func()) *service.DB {
 	must.Do(t, rig.Until(func() error { return node.CatchUp(t.Context()) }))
 	first := state.Init{Origin: snapshot.Origin{Epoch: uint64(db.Now().UnixNano())}, Domain: link.Domain{ID: link.DefaultDomain, Name: "go.example", BaseURL: "https://go.example"}}
 	first.Origin.Cluster[0] = 1
-	_, err = db.Propose(t.Context(), state.Command{Init: &first, Level: release.Level})
+	found := state.Command{Init: &first}
+	if level > 1 {
+		found.Level = level
+	}
+	_, err = db.Propose(t.Context(), found)
 	must.Do(t, err)
 	return db
 }

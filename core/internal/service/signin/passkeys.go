@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -60,19 +61,40 @@ func (h holder) WebAuthnID() []byte          { return []byte(h.Credentials.Handl
 func (h holder) WebAuthnName() string        { return h.Email }
 func (h holder) WebAuthnDisplayName() string { return cmp.Or(h.Name, h.Email) }
 
+// WebAuthnCredentials leaves out those that cannot be read, so that the others still work.
 func (h holder) WebAuthnCredentials() (all []webauthn.Credential) {
 	for _, p := range h.Credentials.Passkeys {
-		all = append(all, credentialOf(p))
+		if c, err := credentialOf(p); err == nil {
+			all = append(all, c)
+		}
 	}
 	return all
 }
 
-func credentialOf(p state.Passkey) (c webauthn.Credential) {
-	_ = json.Unmarshal(p.Credential, &c) // one that cannot be read matches nothing
-	return c
+func credentialOf(p state.Passkey) (c webauthn.Credential, err error) {
+	if err = json.Unmarshal(p.Credential, &c); err == nil && len(c.ID) == 0 {
+		err = errors.New("it has no ID")
+	}
+	return c, err
 }
 
-func passkeyID(p state.Passkey) string { return idOf(credentialOf(p).ID) }
+// whyNoPasskey explains a passkey that an account seems to lack. It may be one whose record cannot be read.
+func whyNoPasskey(u *state.User) error {
+	for _, p := range u.Credentials.Passkeys {
+		if _, err := credentialOf(p); err != nil {
+			return fmt.Errorf("read a passkey of user %d: %w", u.ID, err)
+		}
+	}
+	return errUnknownPasskey
+}
+
+func passkeyID(p state.Passkey) string {
+	c, err := credentialOf(p)
+	if err != nil { // its holder can still remove it
+		return idOf(p.Credential)
+	}
+	return idOf(c.ID)
+}
 
 func idOf(credential []byte) string { return fmt.Sprintf("%.12x", sha256.Sum256(credential)) }
 
@@ -120,11 +142,15 @@ func (s *Service) WithPasskey(ctx context.Context, v Visitor, ceremony, answer s
 		u, err = r.UserByHandle(string(parsed.Response.UserHandle))
 		return err
 	})
-	if u == nil || findPasskey(u, idOf(parsed.RawID)) < 0 {
+	if u == nil {
 		return Outcome{}, cmp.Or(err, error(errUnknownPasskey))
 	}
+	i := findPasskey(u, idOf(parsed.RawID))
+	if i < 0 {
+		return Outcome{}, whyNoPasskey(u)
+	}
 	a.who = u.Label()
-	passkey := &u.Credentials.Passkeys[findPasskey(u, idOf(parsed.RawID))]
+	passkey := &u.Credentials.Passkeys[i]
 	used, err := s.ways.party.ValidateDiscoverableLogin(func(_, _ []byte) (webauthn.User, error) { return holder{u}, nil }, begun.Session, parsed)
 	switch {
 	case err != nil:

@@ -9,6 +9,7 @@ import (
 	"atajo/core/internal/service/reports"
 	"atajo/core/internal/state"
 	"atajo/internal/admin"
+	"atajo/internal/clicks"
 )
 
 var (
@@ -100,7 +101,7 @@ func (w *worker) clicksOf(r *state.Reader, e state.Event) (any, error) {
 			return nil, err
 		}
 		if l != nil && l.Workspace == w.hook.Workspace {
-			items = append(items, reports.PresentLive(present.Link(head, l, now), present.Time(batch.Sealed), row))
+			items = append(items, reports.PresentLive(present.Link(head, l, now), present.Time(batch.Sealed), row, clicks.Filter{}))
 		}
 	}
 	return map[string]any{"items": items}, nil

@@ -56,7 +56,7 @@ func newCluster(b *testing.B, workspaces int) *cluster {
 	}
 	return &cluster{
 		db: db, store: store, access: access.New(db, access.Config{Started: started}), links: links.New(db, nil, nil, nil, store),
-		reports: reports.New(db, store, store), importer: importer.New(db, nil, nil, nil, nil, nil, store),
+		reports: reports.New(db, store, nil), importer: importer.New(db, nil, nil, nil, nil, nil, store),
 	}
 }
 

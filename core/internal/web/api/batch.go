@@ -85,7 +85,7 @@ type batchItems struct {
 }
 
 func (items *batchItems) UnmarshalJSON(b []byte) error {
-	*items = batchItems{malformed: map[int]error{}}
+	*items = batchItems{links: make([]admin.NewLink, 0, min(bytes.Count(b, []byte("{")), admin.MaxBatchItems)), malformed: map[int]error{}}
 	b = bytes.Clone(b) // which the items keep
 	decoder := json.NewDecoder(bytes.NewReader(b))
 	decoder.DisallowUnknownFields()
@@ -97,13 +97,12 @@ func (items *batchItems) UnmarshalJSON(b []byte) error {
 		if i == admin.MaxBatchItems {
 			return fmt.Errorf("items has more than the limit of %d", admin.MaxBatchItems)
 		}
-		var l admin.NewLink
-		start := decoder.InputOffset()
-		err := decoder.Decode(&l)
+		items.links = append(items.links, admin.NewLink{})
+		l, start := &items.links[i], decoder.InputOffset()
+		err := decoder.Decode(l)
 		if l.Sent = bytes.TrimLeft(b[start:decoder.InputOffset()], ", \t\r\n"); err != nil {
-			l, items.malformed[i] = admin.NewLink{}, describe(schema, l.Sent)
+			*l, items.malformed[i] = admin.NewLink{}, describe(schema, l.Sent)
 		}
-		items.links = append(items.links, l)
 	}
 	return nil
 }

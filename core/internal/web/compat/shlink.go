@@ -62,6 +62,7 @@ func (a *Adapters) shlinkRoutes() http.Handler {
 	})
 	for _, base := range []string{"/rest", "/rest/v1", "/rest/v2", "/rest/v3"} {
 		mux.HandleFunc("GET "+base+"/health", a.shlinkHealth)
+		mux.HandleFunc("GET "+base+"/short-urls/shorten", a.shlinkShorten)
 	}
 	mux.HandleFunc("/", a.shlinkUnrouted)
 	return escapeNames(mux)
@@ -142,6 +143,11 @@ type shlinkProblem struct {
 }
 
 func (a *Adapters) shlinkFail(w http.ResponseWriter, r *http.Request, err error) {
+	p := a.shlinkProblemOf(w, r, err)
+	writeJSON(w, p.Status, "application/problem+json", p)
+}
+
+func (a *Adapters) shlinkProblemOf(w http.ResponseWriter, r *http.Request, err error) shlinkProblem {
 	f := a.explain(w, err, map[string]string{
 		"customAlias": "customSlug", "startsAt": "validSince", "expiresAt": "validUntil", "size": "itemsPerPage",
 		"rules": "redirectRules", "from": "startDate", "to": "endDate", "rootUrl": "baseUrlRedirect", "notFoundUrl": "invalidShortUrlRedirect",
@@ -172,7 +178,7 @@ func (a *Adapters) shlinkFail(w http.ResponseWriter, r *http.Request, err error)
 		kind, p.Title, p.InvalidElements = "invalid-data", "Invalid data", []string{f.field}
 	}
 	p.Type = "https://shlink.io/api/error/" + kind
-	writeJSON(w, p.Status, "application/problem+json", p)
+	return p
 }
 
 func writeJSON(w http.ResponseWriter, status int, contentType string, value any) {

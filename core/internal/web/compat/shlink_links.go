@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"atajo/core/internal/service"
+	"atajo/core/internal/state"
 	"atajo/internal/admin"
 	"atajo/internal/link"
 )
@@ -32,7 +33,7 @@ func (a *Adapters) shlinkCreate(c shlinkCall) (any, error) {
 func (a *Adapters) withTags(ctx context.Context, principal service.Principal, reused admin.Link, asked admin.NewLink) (admin.Link, error) {
 	tags := trimTags(asked.Tags)
 	tagged := func(l admin.Link) bool {
-		return !slices.ContainsFunc(tags, func(tag string) bool { return !slices.Contains(l.Tags, tag) })
+		return !slices.ContainsFunc(tags, func(tag string) bool { return !state.HasTag(l.Tags, tag) })
 	}
 	if tagged(reused) {
 		return reused, nil

@@ -71,7 +71,7 @@ func (a *Adapters) shlinkTagStats(c shlinkCall) (any, error) {
 		}
 		for _, rank := range top.Items {
 			if sum := byKey[state.FoldTag(rank.Name)]; sum != nil {
-				*sum = summary(sum.NonBots+rank.Clicks, sum.Bots+rank.Bots)
+				*sum = summary(rank.Clicks, rank.Bots)
 			}
 		}
 		cursor = top.NextCursor

@@ -47,9 +47,7 @@ func (a *Adapters) serveYOURLS(w http.ResponseWriter, r *http.Request) {
 	case "json", "jsonp": // the refusal of the second
 		writeJSON(w, status, "application/json", reply)
 	case "simple":
-		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		w.WriteHeader(status)
-		_, _ = io.WriteString(w, reply.simple)
+		writeText(w, status, reply.simple)
 	default:
 		w.Header().Set("Content-Type", "application/xml; charset=utf-8")
 		w.WriteHeader(status)

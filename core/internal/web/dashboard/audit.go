@@ -75,7 +75,7 @@ func kinds() []kind {
 		}},
 		{"core", "Core nodes", service.Oversee, [][2]string{{"core.remove", "Core node removed"}, {"core.transfer", "Leadership handed over"}}},
 		{"edge", "Edges", service.Oversee, [][2]string{{"edge.drain", "Edge drained"}, {"edge.undrain", "Edge put back"}, {"edge.forget", "Edge forgotten"}}},
-		{"dns", "Responders", service.Oversee, [][2]string{{"dns.forget", "Responder forgotten"}}},
+		{"responder", "Responders", service.Oversee, [][2]string{{"responder.forget", "Responder forgotten"}}},
 		{"token", "Tokens", service.Oversee, [][2]string{{"token.revoke", "Token revoked"}, {"token.confirm", "Token confirmed after a restore"}}},
 	}
 }

@@ -26,7 +26,20 @@ func TestEveryActionHasWords(t *testing.T) {
 			}
 		}
 	}
+	for _, role := range []string{"edge", "responder"} { // the source puts these together
+		if r.event(role+".forget") == role+".forget" {
+			t.Errorf("kinds has no words for %s.forget", role)
+		}
+	}
 	if found < 50 {
 		t.Errorf("the source has only %d actions", found)
+	}
+}
+
+func TestALinksHistoryHasWordsForEveryAction(t *testing.T) {
+	for _, action := range kinds()[0].Actions {
+		if actionLabel(action[0]) == action[0] {
+			t.Errorf("actionLabel has no words for %s", action[0])
+		}
 	}
 }

@@ -5,8 +5,8 @@ package dashboard
 
 import (
 	"context"
-	"html/template"
 	"net/http"
+	"sync"
 	"time"
 
 	"atajo/core/internal/service"
@@ -55,7 +55,7 @@ type Dashboard struct {
 
 	mux    *http.ServeMux
 	assets assets
-	pages  map[string]*template.Template
+	pages  map[string]*sync.Pool // of *template.Template
 }
 
 // Register adds the pages to a mux.

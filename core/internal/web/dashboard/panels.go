@@ -91,7 +91,7 @@ func ranking(top admin.Top, total uint64) panel {
 	var bars []bar
 	for _, rank := range top.Items {
 		if rank.Clicks > 0 && rank.Link == nil { // of a shared report
-			bars = append(bars, bar{Label: strings.TrimPrefix(rank.Name, "https://"), Clicks: rank.Clicks})
+			bars = append(bars, bar{Label: strings.TrimPrefix(strings.TrimPrefix(rank.Name, "https://"), "http://"), Clicks: rank.Clicks})
 		} else if rank.Clicks > 0 {
 			bars = append(bars, bar{Label: bare(*rank.Link), Address: linkPage(*rank.Link, ""), Clicks: rank.Clicks})
 		}

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"atajo/core/internal/service"
@@ -18,23 +19,22 @@ import (
 )
 
 // parsePages joins each page with the templates that all share, whose names begin with "part-".
-func parsePages() map[string]*template.Template {
+// A page's functions are bound to one request at a time, and a copy is costly, so each page is a pool that fills as it is used.
+func parsePages() map[string]*sync.Pool {
 	shared := template.Must(template.New("").Funcs(wording()).Funcs(new(Dashboard).about(nil)).ParseFS(files, "templates/part-*.html"))
-	pages := map[string]*template.Template{}
+	pages := map[string]*sync.Pool{}
 	names, _ := fs.Glob(files, "templates/*.html") // the pattern is valid
 	for _, file := range names {
 		if name := strings.TrimSuffix(path.Base(file), ".html"); !strings.HasPrefix(name, "part-") {
-			pages[name] = template.Must(template.Must(shared.Clone()).ParseFS(files, file))
+			pages[name] = &sync.Pool{New: func() any { return template.Must(template.Must(shared.Clone()).ParseFS(files, file)) }}
 		}
 	}
 	return pages
 }
 
 func (d *Dashboard) render(r *request, name string, data any) error {
-	t, err := d.pages[name].Clone()
-	if err != nil {
-		return err
-	}
+	t := d.pages[name].Get().(*template.Template)
+	defer d.pages[name].Put(t)
 	var html bytes.Buffer
 	if err := t.Funcs(d.about(r)).ExecuteTemplate(&html, "page", data); err != nil {
 		return fmt.Errorf("render the page %s: %w", name, err)
@@ -61,6 +61,7 @@ func (d *Dashboard) about(r *request) template.FuncMap {
 		"event":        r.event,
 		"notice":       r.notice,
 		"query":        r.query,
+		"tags":         func() []string { return r.scope().Tags },
 		"here":         r.here,
 		"nextPage":     r.nextPage,
 		"previousPage": r.previousPage,
@@ -73,6 +74,7 @@ func (d *Dashboard) about(r *request) template.FuncMap {
 		"rows":         func(list string) []string { return rowsOf(r.values, list) },
 		"chosen":       func(name, value string) bool { return slices.Contains(r.values[name], value) },
 		"presets":      func() []admin.Preset { return d.presets(r) },
+		"backup":       func() (*admin.Backup, error) { return d.Cluster.Backup(r.principal) },
 		"when":         func(t time.Time) string { return t.In(r.zone).Format(shownTime) },
 		"ago":          func(t time.Time) string { return ago(t.In(r.zone), time.Now()) },
 	}
@@ -103,10 +105,8 @@ func (r *request) here(pairs ...string) string {
 
 // withQuery adds the values that are not empty to an address that ends in "?".
 func withQuery(address string, query url.Values) string {
-	for name := range query {
-		if query.Get(name) == "" {
-			query.Del(name)
-		}
+	for name, values := range query {
+		query[name] = slices.DeleteFunc(slices.Clone(values), func(value string) bool { return value == "" })
 	}
 	return address + query.Encode()
 }

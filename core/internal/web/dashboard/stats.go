@@ -34,8 +34,18 @@ type report struct {
 	Failed   bool     // it has only what picks another range
 }
 
+// RuleLabel tells a rule by its conditions, where the report has them.
+func (shown *report) RuleLabel(number string) string {
+	for _, rule := range shown.Rules {
+		if rule.Name == number && rule.Conditions != "" {
+			return rule.Conditions
+		}
+	}
+	return "Rule " + number
+}
+
 func (r *request) scope() admin.Scope {
-	return admin.Scope{Domain: r.query("domain"), Tags: r.URL.Query()["tag"], Owner: r.query("owner")}
+	return admin.Scope{Domain: r.query("domain"), Tags: r.filterQuery()["tag"], Owner: r.query("owner")}
 }
 
 func (d *Dashboard) showStats(r *request) error {

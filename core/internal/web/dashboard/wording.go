@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"html/template"
+	"maps"
 	"net/url"
 	"reflect"
 	"slices"
@@ -136,6 +137,7 @@ func actionLabel(action string) string {
 		"link.create": "Created", "link.import": "Imported", "link.edit": "Edited", "link.delete": "Deleted", "link.release": "Alias released",
 		"link.restore": "Restored", "link.reclaim": "Taken back from an edge", "link.erase": "Statistics erased", "link.approve": "Approved", "link.hold": "Held for review", "link.takedown": "Taken down",
 		"link.expire": "Deleted after its expiry", "link.block": "Stopped by a block", "link.unblock": "Unblocked", "link.move": "Moved",
+		"link.expired": "Marked as expired", "link.usedUp": "Marked as used up",
 	}[action], action)
 }
 
@@ -178,8 +180,14 @@ func valueText(value any) string {
 			parts[i] = valueText(item)
 		}
 		return strings.Join(parts, separator)
-	case map[string]any: // a rule or a variant
+	case map[string]any:
 		var parts []string
+		if value["longUrl"] == nil { // a preview, or the look of a QR code
+			for _, name := range slices.Sorted(maps.Keys(value)) {
+				parts = append(parts, cmp.Or(map[string]string{"color": "colour"}[name], name)+": "+valueText(value[name]))
+			}
+			return strings.Join(parts, "\n")
+		}
 		for _, name := range []string{"name", "weight", "devices", "systems", "countries", "languages"} {
 			if value[name] != nil {
 				parts = append(parts, name+" "+valueText(value[name]))

@@ -7,71 +7,45 @@ package archive
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"io"
 	"iter"
-	"os"
-	"strings"
 
 	"atajo/internal/clicks"
-	"atajo/internal/sys/disk"
+	"atajo/internal/sys/objects"
 )
-
-// Config says where files go. edge.Archive explains its fields.
-type Config struct {
-	Location             string
-	Endpoint, Region     string
-	AccessKey, SecretKey string
-}
-
-// store is where whole files are kept.
-type store interface {
-	// put keeps a draft durably under a name with slashes. It may move the draft.
-	put(ctx context.Context, draft *os.File, name string) error
-	close()
-}
 
 // Sink is a clicks.Sink.
 type Sink struct {
 	drafts string
-	store  store
+	store  objects.Store
 }
 
 // New checks the settings. It touches neither the folder nor the server. Files for a
 // bucket are drafted in the folder scratch.
-func New(cfg Config, scratch string) (*Sink, error) {
-	if path, ok := strings.CutPrefix(cfg.Location, "s3://"); ok {
-		bucket, err := newBucket(path, cfg)
-		if err != nil {
-			return nil, err
-		}
-		return &Sink{drafts: scratch, store: bucket}, nil
+func New(cfg objects.Config, scratch string) (*Sink, error) {
+	store, err := objects.Open(cfg)
+	if err != nil {
+		return nil, fmt.Errorf("the archive: %w", err)
 	}
-	if cfg.Location == "" || strings.Contains(cfg.Location, "://") {
-		return nil, errors.New("an archive is a folder, or s3://BUCKET/PREFIX")
-	}
-	// A draft must be on the folder's own file system to be renamed.
-	return &Sink{drafts: cfg.Location, store: folder(cfg.Location)}, nil
+	return &Sink{drafts: scratch, store: store}, nil
 }
 
 // Send makes one file, or none if there are no events. They should be of one hour,
 // since the first of them decides where the file goes.
 func (s *Sink) Send(ctx context.Context, batches iter.Seq[clicks.Events]) error {
-	draft, err := newDraft(s.drafts)
-	if err != nil {
-		return err
-	}
-	defer disk.Draft{File: draft}.Discard()
-	wrote, err := write(ctx, draft, batches)
-	if err != nil || wrote.count == 0 {
-		return err
-	}
-	return s.store.put(ctx, draft, wrote.name())
+	return s.store.Stream(ctx, s.drafts, func(w io.Writer) (string, error) {
+		wrote, err := write(ctx, w, batches)
+		if wrote.count == 0 {
+			return "", err
+		}
+		return wrote.name(), err
+	})
 }
 
 // Close ends any connections.
 func (s *Sink) Close() error {
-	s.store.close()
+	s.store.Close()
 	return nil
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"atajo/edge/internal/clicks/event"
 	"atajo/internal/clicks"
+	"atajo/internal/sys/objects"
 	"atajo/internal/testkit/must"
 	"atajo/internal/testkit/sinktest"
 )
@@ -34,7 +35,7 @@ func is(t *testing.T, got, want error) {
 	}
 }
 
-func open(t *testing.T, cfg Config) *Sink {
+func open(t *testing.T, cfg objects.Config) *Sink {
 	t.Helper()
 	sink, err := New(cfg, t.TempDir())
 	must.Do(t, err)
@@ -90,7 +91,7 @@ func between(batches iter.Seq[clicks.Events], f func()) iter.Seq[clicks.Events] 
 func TestFilesAreThoseOfVersion1(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	must.Do(t, open(t, Config{Location: dir}).Send(t.Context(), sinktest.Sample()))
+	must.Do(t, open(t, objects.Config{Location: dir}).Send(t.Context(), sinktest.Sample()))
 	holds(t, dir, sampleName)
 	got, gotRows := read(t, filepath.Join(dir, sampleName))
 	want, wantRows := read(t, "testdata/v1.parquet")
@@ -111,7 +112,7 @@ func TestFilesAreThoseOfVersion1(t *testing.T) {
 func TestARetryNeverReplacesMoreEventsWithFewer(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	sink := open(t, Config{Location: dir})
+	sink := open(t, objects.Config{Location: dir})
 	for _, count := range []int{3, 3, 2} {
 		must.Do(t, sink.Send(t.Context(), sinktest.Batches(count, 10)))
 	}
@@ -121,7 +122,7 @@ func TestARetryNeverReplacesMoreEventsWithFewer(t *testing.T) {
 func TestNoEventsMakeNoFile(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	sink := open(t, Config{Location: dir})
+	sink := open(t, objects.Config{Location: dir})
 	must.Do(t, sink.Send(t.Context(), sinktest.Batches(0, 0)))
 	must.Do(t, sink.Send(t.Context(), sinktest.Batches(2, 0)))
 	holds(t, dir)
@@ -132,7 +133,7 @@ func TestALargeFileGoesToDiskAsItIsReadButUnderNoName(t *testing.T) {
 	dir := t.TempDir()
 	var drafted int64
 	batches := sinktest.Batches(70, 1000)
-	must.Do(t, open(t, Config{Location: dir}).Send(t.Context(), between(batches, func() {
+	must.Do(t, open(t, objects.Config{Location: dir}).Send(t.Context(), between(batches, func() {
 		names := files(t, dir)
 		if len(names) != 1 || names[0][0] != '.' || filepath.Ext(names[0]) == ".parquet" {
 			t.Fatalf("a reader could see %q", names)
@@ -155,17 +156,15 @@ func TestASendThatIsCutShortLeavesNothing(t *testing.T) {
 	dir := t.TempDir()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	is(t, open(t, Config{Location: dir}).Send(ctx, between(sinktest.Batches(3, 10), cancel)), context.Canceled)
+	is(t, open(t, objects.Config{Location: dir}).Send(ctx, between(sinktest.Batches(3, 10), cancel)), context.Canceled)
 	holds(t, dir)
 }
 
 func TestOnlyAbandonedDraftsAreRemoved(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	crashed, err := newDraft(dir)
-	must.Do(t, err)
-	must.Do(t, errors.Join(crashed.Close(), os.WriteFile(filepath.Join(dir, ".keep"), nil, 0o600)))
-	one, other := open(t, Config{Location: dir}), open(t, Config{Location: dir})
+	must.Do(t, errors.Join(os.WriteFile(filepath.Join(dir, ".atajo-draft-of-a-crash"), nil, 0o600), os.WriteFile(filepath.Join(dir, ".keep"), nil, 0o600)))
+	one, other := open(t, objects.Config{Location: dir}), open(t, objects.Config{Location: dir})
 	must.Do(t, one.Send(t.Context(), between(sinktest.Batches(1, 10), func() { must.Do(t, other.Send(t.Context(), sinktest.Sample())) })))
 	holds(t, dir, ".keep", batchesName+"10.parquet", sampleName)
 }
@@ -173,7 +172,7 @@ func TestOnlyAbandonedDraftsAreRemoved(t *testing.T) {
 func TestANewArchiveIsClosedToOtherUsersAndTheRestLeftToTheUmask(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	must.Do(t, open(t, Config{Location: filepath.Join(dir, "new")}).Send(t.Context(), sinktest.Sample()))
+	must.Do(t, open(t, objects.Config{Location: filepath.Join(dir, "new")}).Send(t.Context(), sinktest.Sample()))
 	must.Do(t, errors.Join(os.WriteFile(filepath.Join(dir, "file"), nil, 0o666), os.Mkdir(filepath.Join(dir, "folder"), 0o777), os.Mkdir(filepath.Join(dir, "closed"), 0o770)))
 	for name, like := range map[string]string{"new": "closed", "new/" + hour: "folder", "new/" + sampleName: "file"} {
 		got, err1 := os.Stat(filepath.Join(dir, name))
@@ -190,7 +189,7 @@ func TestAFolderThatCannotBeWrittenAndThenCan(t *testing.T) {
 	dir := t.TempDir()
 	obstacle := filepath.Join(dir, "date=2026-12-25")
 	must.Do(t, os.WriteFile(obstacle, nil, 0o600))
-	sink := open(t, Config{Location: dir})
+	sink := open(t, objects.Config{Location: dir})
 	if sink.Send(t.Context(), sinktest.Sample()) == nil {
 		t.Fatal("no error")
 	}

@@ -3,7 +3,6 @@ package archive
 import (
 	"context"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -11,12 +10,13 @@ import (
 	"testing"
 	"time"
 
+	"atajo/internal/sys/objects"
 	"atajo/internal/testkit/must"
 	"atajo/internal/testkit/sinktest"
 )
 
-func inS3(endpoint, prefix string) Config {
-	return Config{Location: "s3://" + sinktest.Bucket + prefix, Endpoint: endpoint, AccessKey: sinktest.AccessKey, SecretKey: sinktest.SecretKey}
+func inS3(endpoint, prefix string) objects.Config {
+	return objects.Config{Location: "s3://" + sinktest.Bucket + prefix, Endpoint: endpoint, AccessKey: sinktest.AccessKey, SecretKey: sinktest.SecretKey}
 }
 
 func TestAFileIsOneSignedPut(t *testing.T) {
@@ -40,28 +40,6 @@ func TestAFileIsOneSignedPut(t *testing.T) {
 	}
 }
 
-func TestAmazonsEndpointsAreUsedAsGiven(t *testing.T) {
-	t.Parallel()
-	for host, region := range map[string]string{
-		"s3.eu-west-1.amazonaws.com":                                "eu-west-1",
-		"s3.dualstack.eu-west-1.amazonaws.com":                      "eu-west-1",
-		"s3.cn-north-1.amazonaws.com.cn":                            "cn-north-1",
-		"s3-fips.us-east-2.amazonaws.com":                           "us-east-2",
-		"bucket.vpce-1a2b3c4d-5e6f.s3.eu-west-1.vpce.amazonaws.com": "eu-west-1",
-	} {
-		cfg := inS3("https://"+host, "")
-		cfg.Region = region
-		b, err := newBucket(sinktest.Bucket, cfg)
-		must.Do(t, err)
-		// Signing shows where a request would go, and sends none.
-		b.transport.DialContext = func(context.Context, string, string) (net.Conn, error) { return nil, net.ErrClosed }
-		target, err := b.client.PresignedPutObject(t.Context(), b.name, "file", time.Minute)
-		if must.Do(t, err); strings.TrimPrefix(target.Host, b.name+".") != host {
-			t.Errorf("%s became %s", host, target.Host)
-		}
-	}
-}
-
 func TestAServerThatIsDown(t *testing.T) {
 	t.Parallel()
 	sink := open(t, inS3("http://"+sinktest.Address(t), ""))
@@ -79,15 +57,15 @@ func TestAServerThatIsSilent(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 		is(t, sink.Send(ctx, sinktest.Sample()), context.DeadlineExceeded)
 		cancel()
-		sink.store.(*bucket).patience = 100 * time.Millisecond
-		is(t, sink.Send(t.Context(), sinktest.Sample()), errSilent)
+		cfg.Patience = 100 * time.Millisecond
+		is(t, open(t, cfg).Send(t.Context(), sinktest.Sample()), objects.ErrSilent)
 	}
 }
 
 func TestBadSettingsAreRefusedAtOnce(t *testing.T) {
 	t.Parallel()
 	const endpoint = "http://127.0.0.1:9"
-	for name, cfg := range map[string]Config{
+	for name, cfg := range map[string]objects.Config{
 		"nowhere":        {},
 		"another scheme": {Location: "gs://clicks"},
 		"no bucket":      {Location: "s3:///prefix", Endpoint: endpoint, AccessKey: "a", SecretKey: "b"},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
+	"atajo/internal/sys/objects"
 	"atajo/internal/testkit/must"
 	"atajo/internal/testkit/sinktest"
 )
@@ -25,7 +26,7 @@ func selects(t *testing.T, dir, sql string, want ...string) {
 func TestIntegrationDuckDBReadsEveryField(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	must.Do(t, open(t, Config{Location: dir}).Send(t.Context(), sinktest.Sample()))
+	must.Do(t, open(t, objects.Config{Location: dir}).Send(t.Context(), sinktest.Sample()))
 	for dir, file := range map[string]string{dir: sampleName, "testdata": "v1.parquet"} {
 		from := " FROM (SELECT COLUMNS(lambda c: c NOT SIMILAR TO 'utm_.*|visited_.*|via') FROM read_parquet('" + file + "', hive_partitioning = false))"
 		selects(t, dir, "SELECT * REPLACE (epoch_ms(time) AS time)"+from,
@@ -50,10 +51,10 @@ func TestIntegrationSeaweedFS(t *testing.T) {
 	server.Start(t)
 	must.Do(t, sink.Send(t.Context(), large))
 	must.Do(t, server.Pause())
-	sink.store.(*bucket).patience = 200 * time.Millisecond
-	is(t, sink.Send(t.Context(), sinktest.Batches(2, 1000)), errSilent)
+	hasty := inS3(server.Endpoint, "/raw/eu")
+	hasty.Patience = 200 * time.Millisecond
+	is(t, open(t, hasty).Send(t.Context(), sinktest.Batches(2, 1000)), objects.ErrSilent)
 	must.Do(t, server.Resume())
-	sink.store.(*bucket).patience = time.Minute
 	must.Do(t, sink.Send(t.Context(), sinktest.Batches(2, 1000)))
 	must.Do(t, sink.Send(t.Context(), large))
 
@@ -65,7 +66,7 @@ func TestIntegrationSeaweedFS(t *testing.T) {
 
 	wrongKey, noBucket := inS3(server.Endpoint, ""), inS3(server.Endpoint, "")
 	wrongKey.SecretKey, noBucket.Location = "a-wrong-one", "s3://missing"
-	for code, cfg := range map[string]Config{"SignatureDoesNotMatch": wrongKey, "NoSuchBucket": noBucket} {
+	for code, cfg := range map[string]objects.Config{"SignatureDoesNotMatch": wrongKey, "NoSuchBucket": noBucket} {
 		err := open(t, cfg).Send(t.Context(), sinktest.Sample())
 		if refusal, _ := errors.AsType[minio.ErrorResponse](err); refusal.Code != code {
 			t.Errorf("got %v, want %s", err, code)

@@ -76,7 +76,7 @@ func TestAVisitBecomesAnEvent(t *testing.T) {
 		t.Errorf(" got %+v\nwant %+v", got, want)
 	}
 	v = visitOf("2001:db8:1:2::3", "curl/8.0")
-	v.Outcome.Alias, v.Post, v.Referrer = []byte("sale"), true, []byte("https://s.example/sale")
+	v.Outcome.Slug, v.Post, v.Referrer = []byte("sale"), true, []byte("https://s.example/sale")
 	if got := eventOf(t, v); !got.Bot || got.Code != "sale" || got.Network != "2001:db8:1::/48" || got.Names[clicks.Referrer] != "" {
 		t.Errorf("got %+v", got)
 	}

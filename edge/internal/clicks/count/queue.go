@@ -59,7 +59,7 @@ func newQueue() *queue {
 }
 
 func (q *queue) add(v *visit.Visit) {
-	userAgent, referrer, alias := cut(v.UserAgent, agent.MaxHeader), cut(v.Referrer, referrerBytes), v.Outcome.Alias
+	userAgent, referrer, alias := cut(v.UserAgent, agent.MaxHeader), cut(v.Referrer, referrerBytes), v.Outcome.Slug
 	if v.Post {
 		referrer = nil // it is the password's form
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"net/netip"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
@@ -18,7 +19,7 @@ import (
 	"atajo/internal/sys/proxy"
 )
 
-// maxRemembered bounds the user agents, referrers, campaigns and slugs that need not be read again.
+// maxRemembered bounds the user agents, referrers and campaigns that need not be read again.
 const maxRemembered = 1 << 13
 
 // reader makes events of clicks.
@@ -33,14 +34,13 @@ type reader struct {
 	agents    map[uint64]agent.Agent // by the hash of the header
 	referrers map[string]string      // by the host as it was sent
 	campaigns map[string]campaign    // by the query
-	aliases   map[string]string
-	codes     map[uint64]string
+	slugs     strings.Builder        // holds many, so that none is allocated alone
 }
 
 func newReader(cfg Config) reader {
 	return reader{
 		locate: cfg.Locate, raw: cfg.Raw, agents: map[uint64]agent.Agent{}, referrers: map[string]string{},
-		campaigns: map[string]campaign{}, aliases: map[string]string{}, codes: map[uint64]string{},
+		campaigns: map[string]campaign{},
 	}
 }
 
@@ -51,7 +51,6 @@ func (r *reader) follow(overlay *view.Overlay) {
 		return
 	}
 	r.codeKey = overlay.Key()
-	clear(r.codes)
 	sum := sha256.Sum256(append([]byte("atajo visitors"), r.codeKey[:]...))
 	r.visitorKey = [2]uint64{binary.LittleEndian.Uint64(sum[:]), binary.LittleEndian.Uint64(sum[8:])}
 }
@@ -96,20 +95,17 @@ func (r *reader) read(e *clicks.Event, c *click, texts *buffer) {
 	}
 }
 
-// slug returns an alias, or without one a link's code.
-func (r *reader) slug(link uint64, alias []byte) string {
-	if len(alias) == 0 {
-		if code, known := r.codes[link]; known {
-			return code
-		}
-		return remember(r.codes, link, r.codeKey.Code(link))
+// slug returns the one that came with a click, or without one the link's code.
+func (r *reader) slug(link uint64, slug []byte) string {
+	if len(slug) == 0 {
+		slug = r.codeKey.AppendCode(make([]byte, 0, shortcode.Length), link)
 	}
-	name, known := r.aliases[string(alias)]
-	if !known {
-		name = string(alias)
-		remember(r.aliases, name, name)
+	if r.slugs.Cap()-r.slugs.Len() < len(slug) {
+		r.slugs.Reset()
+		r.slugs.Grow(4 << 10)
 	}
-	return name
+	r.slugs.Write(slug)
+	return r.slugs.String()[r.slugs.Len()-len(slug):]
 }
 
 func remember[Key comparable, Value any](in map[Key]Value, key Key, value Value) Value {

@@ -3,8 +3,11 @@ package viewtest
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -12,6 +15,7 @@ import (
 	"atajo/edge/internal/view"
 	"atajo/internal/link"
 	"atajo/internal/shortcode"
+	"atajo/internal/sys/disk"
 	"atajo/snapshot"
 )
 
@@ -32,6 +36,8 @@ type Links struct {
 	Dir      string
 	Manifest snapshot.Manifest
 	Budget   int // of memory, from the next Flush on
+	// ColdBelow is likewise the end of the ranges that only Block and Record give.
+	ColdBelow uint64
 
 	OnCatchUp func() // if set, stands for the feed during a miss
 	CutOff    bool   // from the core, so that no miss is confirmed
@@ -126,7 +132,13 @@ func (l *Links) Flush() {
 		l.check(err)
 		m.Names, l.names = append(m.Names, s), nil
 	}
-	m.Position = l.position
+	m.Position, m.ColdBelow = l.position, l.ColdBelow
+	for _, s := range m.Links {
+		if m.Cold(s) {
+			outline, err := snapshot.Outline(l.Dir, m.Origin, s)
+			l.check(errors.Join(err, os.WriteFile(filepath.Join(l.Dir, s.OutlineName()), outline, disk.FileMode)))
+		}
+	}
 
 	segments, err := view.Map(l.Dir, *m, l.segments, l.Budget)
 	l.check(err)
@@ -136,6 +148,20 @@ func (l *Links) Flush() {
 		l.PutDomain(domain)
 	}
 	l.check(l.Swap(l.segments, l.overlay))
+}
+
+// Block is a [view.ColdReader] that stands for the link store.
+func (l *Links) Block(query view.ColdQuery) (view.ColdAnswer, error) {
+	file, err := os.ReadFile(filepath.Join(l.Dir, query.Segment))
+	if err != nil {
+		return view.ColdAnswer{}, err
+	}
+	return view.ColdAnswer{Block: file[query.Offset:][:query.Size]}, nil
+}
+
+// Record is a [view.ColdReader] that stands for the core.
+func (l *Links) Record(query view.ColdQuery) (view.ColdAnswer, error) {
+	return view.ColdAnswer{Record: l.records[query.ID]}, nil
 }
 
 func (l *Links) apply(c snapshot.Change) {

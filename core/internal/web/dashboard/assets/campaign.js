@@ -50,8 +50,14 @@ if (destination) {
   // The fields show what a preset gives, and can then be changed, so the choice itself is not sent.
   const presets = destination.form.elements.utmPreset;
   presets?.removeAttribute('name');
+  // A second choice takes back what the first gave, or the two campaigns would be mixed.
+  const replaced = new Map();
   presets?.addEventListener('change', () => {
-    for (const field of fields) field.value = presets.selectedOptions[0].dataset[field.name] || field.value;
+    for (const field of fields) {
+      const earlier = replaced.get(field), before = earlier?.given === field.value ? earlier.before : field.value;
+      field.value = presets.selectedOptions[0].dataset[field.name] || before;
+      replaced.set(field, { before, given: field.value });
+    }
     fields[0].dispatchEvent(new Event('input'));
   });
   addEventListener('pageshow', show); // after the browser has put back what was typed

@@ -1,4 +1,4 @@
-// What every page has: copying, dialogs, the switcher, and rows that can be added.
+// What every page has: copying, dialogs, the switcher, rows that can be added, a count of selected links, and swatches.
 
 const announce = (text) => { document.getElementById('announcer').textContent = text; };
 
@@ -82,3 +82,24 @@ document.addEventListener('invalid', (event) => {
 document.addEventListener('paste', (event) => {
   if (!event.target.closest?.('input, textarea')) document.querySelector('.shorten input')?.focus();
 });
+
+const picked = document.getElementById('picked');
+if (picked) {
+  const tally = () => { picked.textContent = document.querySelector('[name=every]:checked') ? picked.dataset.all : document.querySelectorAll('.pick :checked').length; };
+  for (const type of ['change', 'pageshow']) addEventListener(type, tally);
+  tally();
+}
+
+// A colour can be typed, or picked from the swatch beside it.
+for (const swatch of document.querySelectorAll('[type=color]')) {
+  const field = swatch.previousElementSibling;
+  const follow = () => {
+    const digits = /^#?([\da-f]{3}|[\da-f]{6})$/i.exec(field.value.trim() || field.placeholder)?.[1].toLowerCase();
+    // With that as its default, the swatch never counts as something typed.
+    if (digits) swatch.value = swatch.defaultValue = `#${digits.length === 3 ? digits.replace(/./g, '$&$&') : digits}`;
+  };
+  swatch.addEventListener('input', () => { field.value = swatch.value; });
+  field.addEventListener('input', follow);
+  addEventListener('pageshow', follow);
+  follow();
+}
