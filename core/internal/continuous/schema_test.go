@@ -7,5 +7,5 @@ import (
 )
 
 func TestStoredFieldsNeverChange(t *testing.T) {
-	schema.Pin(t, "testdata/schema.txt", schema.Fields(t, head{}, Change{}))
+	schema.Pin(t, "testdata/schema.txt", schema.Fields(t, head{}, Change{}, record{}))
 }
