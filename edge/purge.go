@@ -36,7 +36,7 @@ func (e *Edge) purgeSpools(ctx context.Context) error {
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
-	known := generations{acquire: e.replica.Acquire, readCold: e.cold.Read, byLink: map[uint64]uint32{}}
+	known := generations{acquire: e.replica.Acquire, readCold: e.cold.ReadSpare, byLink: map[uint64]uint32{}}
 	for _, place := range places {
 		var s *spool.Spool
 		var failure error

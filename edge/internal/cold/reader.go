@@ -32,6 +32,8 @@ const (
 	coreTimeout  = 4 * time.Second // it leaves time to pass over a silent node
 	// After the store has failed, the core is asked first for storeRest.
 	storeRest = 5 * time.Second
+
+	sparePause, spareWait = 10 * time.Millisecond, 2 * time.Second
 )
 
 // ErrBusy reports a read that would pass the edge's limits.
@@ -84,6 +86,16 @@ func (r *Reader) Read(query view.ColdQuery) (view.ColdAnswer, error) {
 		return r.ReadUnlimited(query)
 	})
 	return answer.(view.ColdAnswer), err
+}
+
+// ReadSpare is Read for work in the background. It leaves half of the rate to visits, and waits a while for its turn.
+func (r *Reader) ReadSpare(query view.ColdQuery) (view.ColdAnswer, error) {
+	for began := time.Now(); r.limiter.Tokens() < max(1, float64(r.limiter.Burst())/2); time.Sleep(sparePause) {
+		if time.Since(began) > spareWait {
+			return view.ColdAnswer{}, ErrBusy
+		}
+	}
+	return r.Read(query)
 }
 
 // ReadUnlimited is Read outside the rate, for work that an admin has caused.

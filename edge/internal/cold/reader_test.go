@@ -83,6 +83,20 @@ func TestReadsAreSharedAndBounded(t *testing.T) {
 	}
 }
 
+func TestBackgroundReadsLeaveHalfOfTheRateToVisits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newReader(&source{}, &source{}, 10)
+		for id := range uint64(100) {
+			if _, err := r.ReadSpare(view.ColdQuery{RecordQuery: wire.RecordQuery{ID: id}, Size: 1}); err != nil {
+				t.Fatalf("read %d: %v", id, err)
+			}
+		}
+		if refused := crowd(t, r, 10, each); refused != 6 {
+			t.Errorf("%d of 10 visits were refused", refused)
+		}
+	})
+}
+
 func TestASilentStoreIsWaitedForOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		store, core := &source{delay: time.Hour}, &source{}

@@ -40,6 +40,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch r.Method {
 	case http.MethodGet, http.MethodHead:
 	case http.MethodPost:
+		// Over HTTP/3, trailers are read with the body. With no room for them, a form must come at once.
+		if from.quic != nil && from.account.charge(listen.MaxHead) {
+			defer from.account.refund(listen.MaxHead)
+		} else if from.quic != nil {
+			_ = control.SetReadDeadline(time.Now().Add(drainGrace))
+		}
 		v.Form, v.Objection = readForm(w, r)
 		v.Post, v.Time = v.Objection == nil, time.Now() // a slow body must not open a link as it was earlier
 	default:

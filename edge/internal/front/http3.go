@@ -22,6 +22,8 @@ const (
 	// unprovenPerTurn is how many connections, for each processor, may be waiting for a sign that their address is not
 	// forged. Past it, a visitor must give that sign first, which costs a round trip.
 	unprovenPerTurn = 512
+	// maxUnproven keeps forged addresses from crowding an edge of many processors.
+	maxUnproven = crowd / quicPlaces / 2
 	// quicWindow is how much a visitor may send ahead of what has been read.
 	quicWindow = 16 << 10
 	// longestTurn ends the turn of a handshake that has asked its visitor for another key share.
@@ -41,15 +43,16 @@ type quicServer struct {
 // quicConn is what the server keeps of a connection from its first packet on.
 type quicConn struct {
 	visitor
-	turn   turn
-	proven func()
+	turn    turn
+	proven  func()
+	peeking sync.Mutex // held by the stream that waits for its whole head
 }
 
 func (s *Server) serveQUIC(ctx context.Context, ports Ports) error {
 	q := &quicServer{Server: s, requests: http3.Server{Handler: s, MaxHeaderBytes: listen.MaxHead}}
 	transport := &quic.Transport{
 		Conn: quieten(ports.QUIC), ConnContext: q.admitConn, StatelessResetKey: (*quic.StatelessResetKey)(ports.ResetKey),
-		VerifySourceAddress: func(net.Addr) bool { return q.unproven.Load() >= int64(cap(q.turns.taken))*unprovenPerTurn },
+		VerifySourceAddress: q.wantsProof,
 	}
 	defer ports.QUIC.Close()
 	defer transport.Close()
@@ -80,6 +83,11 @@ func (s *Server) serveQUIC(ctx context.Context, ports Ports) error {
 		c.turn.end()
 		conns.Go(func() { q.serveConn(ctx, c) })
 	}
+}
+
+// wantsProof reports whether the next visitor must first show that their address is not forged.
+func (q *quicServer) wantsProof(net.Addr) bool {
+	return q.unproven.Load() >= int64(min(cap(q.turns.taken)*unprovenPerTurn, maxUnproven))
 }
 
 type quicConnKey struct{}

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -14,10 +15,12 @@ import (
 
 	"github.com/quic-go/quic-go"
 	"github.com/quic-go/quic-go/http3"
+	"golang.org/x/sync/errgroup"
 
 	"atajo/edge/internal/visit"
 	"atajo/internal/link"
 	"atajo/internal/sys/certs/certstest"
+	"atajo/internal/sys/listen"
 	"atajo/internal/testkit/must"
 	"atajo/internal/testkit/rig"
 	"atajo/internal/wire"
@@ -224,6 +227,61 @@ func TestHTTP3ConnectionsAreCountedAndEnded(t *testing.T) {
 	s.stop()
 	<-stopped.quic.Context().Done()
 	s.awaitOpen(0)
+}
+
+func TestHeadsThatTogetherFillTheWindowAreAllAnswered(t *testing.T) {
+	s := overTLS(t)
+	c := s.connect(t, s.config())
+	var requests errgroup.Group
+	for range maxStreams {
+		requests.Go(func() error {
+			request, _ := http.NewRequest(http.MethodGet, "https://s.example/sale", nil)
+			request.Header.Set("Cookie", strings.Repeat("X", 3000)) // which QPACK cannot shorten
+			r, err := c.RoundTrip(request)
+			if err != nil {
+				return err
+			}
+			return errors.Join(want("location", r.Header.Get("Location"), saleURL), r.Body.Close())
+		})
+	}
+	must.Do(t, requests.Wait())
+}
+
+func TestAFormThatIsAwaitedOverHTTP3ComesFromTheBudget(t *testing.T) {
+	s := overTLS(t)
+	c := s.connect(t, s.config())
+	begin := func() *http3.RequestStream {
+		request, _ := http.NewRequest(http.MethodPost, "https://s.example/sale", nil)
+		stream, err := c.OpenRequestStream(t.Context())
+		must.Do(t, err)
+		must.Do(t, errors.Join(stream.SetDeadline(time.Now().Add(rig.Patience)), stream.SendRequestHeader(request)))
+		return stream
+	}
+	stream := begin()
+	must.Do(t, rig.Until(func() error { return want("charged", s.budget.used.Load() >= listen.MaxHead-allowance, true) }))
+	must.Do(t, stream.Close())
+	whole, err := stream.ReadResponse()
+	must.Do(t, err)
+	must.Do(t, rig.Until(func() error { return want("budget in use", s.budget.used.Load(), 0) }))
+
+	s.budget.used.Add(sharedBytes)
+	stalled, err := begin().ReadResponse()
+	must.Do(t, err)
+	must.Do(t, want("status of a stalled form", stalled.StatusCode, http.StatusBadRequest))
+	must.Do(t, rig.Until(func() error { // on a busy machine, one may not be prompt
+		r := c.send(t, http.MethodPost, "/sale")()
+		return errors.Join(want("status of a prompt form", r.StatusCode, whole.StatusCode), r.Body.Close())
+	}))
+}
+
+func TestForgedAddressesCannotCrowdALargeEdge(t *testing.T) {
+	q := &quicServer{Server: newServer(t, testLinks(t))}
+	q.turns = &turns{taken: make(chan struct{}, 256)}
+	for !q.wantsProof(nil) {
+		_, err := q.admitConn(t.Context(), nil)
+		must.Do(t, err)
+	}
+	must.Do(t, want("crowded", q.crowded(), false))
 }
 
 func TestTheDashboardsHostIsNotServedOverQUIC(t *testing.T) {

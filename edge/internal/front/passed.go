@@ -26,9 +26,11 @@ type passedConn struct {
 
 	account   account
 	firstHead *time.Timer
+	frames    *frames // for HTTP/2
 
 	mu     sync.Mutex
 	read   int // what the account has been charged for reading
+	fields int // and for those of an unfinished head of HTTP/2
 	closed bool
 }
 
@@ -37,6 +39,7 @@ func (s *Server) pass(ctx context.Context, to *listen.Queue, conn net.Conn, unre
 	_ = conn.SetDeadline(time.Time{})
 	passed := &passedConn{Conn: conn, server: s, unread: bytes.Clone(unread), account: account{budget: &s.budget}}
 	if to == s.http2 { // for which net/http has no limit on a head but that on idleness
+		passed.frames = &frames{skip: len(http2Preface)}
 		passed.firstHead = time.AfterFunc(listen.HeadTimeout, func() { _ = passed.Close() })
 	}
 	_ = to.Offer(context.WithoutCancel(ctx), passed)
@@ -50,7 +53,11 @@ func (c *passedConn) Read(b []byte) (n int, err error) {
 	} else {
 		c.unread = nil
 	}
-	if !c.charge(n + lineCost*bytes.Count(b[:n], []byte("\n"))) {
+	var fields int
+	if c.frames != nil && c.frames.follow(b[:n]) {
+		fields = listen.MaxHead
+	}
+	if !c.charge(n+lineCost*bytes.Count(b[:n], []byte("\n")), fields) {
 		// An error alone would not do: net/http may read on, past the bytes that are lost here.
 		_ = c.Close()
 		return 0, net.ErrClosed
@@ -58,13 +65,13 @@ func (c *passedConn) Read(b []byte) (n int, err error) {
 	return n, err
 }
 
-func (c *passedConn) charge(size int) bool {
+func (c *passedConn) charge(read, fields int) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.closed || !c.account.charge(size) {
+	if c.closed || !c.account.charge(read+fields-c.fields) {
 		return false
 	}
-	c.read += size
+	c.read, c.fields = c.read+read, fields
 	return true
 }
 
@@ -81,7 +88,8 @@ func (c *passedConn) CloseWrite() error { return listen.CloseWrite(c.Conn) }
 func (c *passedConn) Close() error {
 	c.mu.Lock()
 	again := c.closed
-	c.closed = true
+	c.account.refund(c.fields)
+	c.closed, c.fields = true, 0
 	c.mu.Unlock()
 	if !again {
 		c.settle()

@@ -40,10 +40,12 @@ func (q *quicServer) serveStream(c *quicConn, conn *http3.RawServerConn, stream 
 		return
 	}
 	defer c.account.refund(length)
-	if length <= readBytes {
+	// Peeking frees none of the connection's window, so several streams that did it could wait for each other for good.
+	if length <= readBytes && c.peeking.TryLock() {
 		var r request
 		frame := make([]byte, start+length)
-		if n, _ := stream.Peek(frame); n == len(frame) && r.decode(frame[start:]) {
+		n, _ := stream.Peek(frame)
+		if c.peeking.Unlock(); n == len(frame) && r.decode(frame[start:]) {
 			q.answerStream(c, stream, &r)
 			return
 		}

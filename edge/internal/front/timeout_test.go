@@ -147,7 +147,7 @@ func TestHTTP2MustBeginARequestInTime(t *testing.T) {
 		s := newServer(t, links)
 		serveOn(t, s, Ports{Plain: listen.NewQueue()})
 		near, far := net.Pipe()
-		s.pass(t.Context(), s.http2, far, []byte("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\x00\x00\x00\x04\x00\x00\x00\x00\x00"))
+		s.pass(t.Context(), s.http2, far, []byte(http2Preface+"\x00\x00\x00\x04\x00\x00\x00\x00\x00"))
 		start := time.Now()
 		if _, err := io.ReadAll(near); err != nil || time.Since(start) != listen.HeadTimeout {
 			t.Fatalf("ended after %v with %v", time.Since(start), err)
