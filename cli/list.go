@@ -2,9 +2,12 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/url"
 	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"atajo/internal/admin"
 )
@@ -45,14 +48,16 @@ type listCommand struct {
 	pageFlags
 }
 
-func (l *listCommand) Run(ctx context.Context, c console) error {
+func (l *listCommand) Run(ctx context.Context, c console, line *kong.Context) error {
 	f := l.filter(strings.Join(l.Words, " "), l.Domain)
 	query := l.in(url.Values{"q": {f.Text}, "tag": f.Tags, "domain": {f.Domain}, "owner": {f.Owner}, "host": {f.Host}, "state": {f.State}})
 	query = withGiven(query, url.Values{"createdBy": {f.CreatedBy}, "from": {f.From}, "to": {f.To}, "timeZone": {f.TimeZone}})
 	if f.Dead {
 		query.Set("dead", "true")
 	}
-	if l.CSV {
+	if l.CSV && (sourceOf(line, "sort") == fromCommandLine && l.Sort != "created" || l.Cursor != "" || sourceOf(line, "limit") == fromCommandLine && l.Limit != 0) {
+		return errors.New("--csv prints all that match, newest first, so it takes no --sort, --limit or --cursor")
+	} else if l.CSV {
 		_, err := l.download(ctx, "/urls.csv?"+query.Encode(), c.out)
 		return err
 	}

@@ -32,7 +32,7 @@ func printStats(w io.Writer, s admin.Stats) {
 		if s.Has("uniqueVisitors") {
 			clicks += " from " + count(s.UniqueVisitors, "unique visitor")
 		}
-		fmt.Fprintf(w, "%s within the filter\nThis report has no %s.\n", clicks, strings.Replace(strings.Join(s.Filtered.Omitted, ", "), "uniqueVisitors", "unique visitors", 1))
+		fmt.Fprintf(w, "%s within the filter\nA filter cannot show %s.\n", clicks, strings.Replace(strings.Join(s.Filtered.Omitted, ", "), "uniqueVisitors", "unique visitors", 1))
 		if s.Filtered.UntestedClicks > 0 {
 			fmt.Fprintf(w, "Left out, being stored without what a filter needs: %s.\n", count(s.Filtered.UntestedClicks, "click"))
 		}

@@ -23,19 +23,20 @@ type listSharesCommand struct {
 
 func (l *listSharesCommand) Run(ctx context.Context, c console) error {
 	return printReply(ctx, c, l.clientFlags, http.MethodGet, l.at("/shares"), nil, func(w io.Writer, list admin.SharedReportList) {
-		row(w, "ID", "NAME", "ABOUT", "BY", "URL")
+		row(w, "ID", "NAME", "ABOUT", "WORKSPACE", "BY", "URL")
 		for _, s := range list.Items {
-			row(w, s.ID, s.Name, s.Subject, s.CreatedBy, s.URL)
+			row(w, s.ID, s.Name, s.Subject, s.Workspace, s.CreatedBy, s.URL)
 		}
 	})
 }
 
 type addShareCommand struct {
 	Code   string   `arg:"" optional:"" help:"A link's code, alias or short URL (default: all links of the workspace)."`
-	Domain string   `help:"Only links on this domain, or the domain of the one link."`
+	Domain string   `help:"Only visits to this domain, or the domain of the one link."`
 	Tag    []string `env:"ATAJO_SHARE_TAG" sep:"none" help:"Only links with this tag; repeat for those with all of several."`
 	Name   string   `env:"ATAJO_SHARE_NAME" placeholder:"TEXT" help:"The heading of the page (default: what it is about)."`
-	workspaceFlag
+
+	Workspace string `placeholder:"NAME" help:"The one workspace that it covers, by its name or ID (default: the link's, or the key's own)."`
 	clientFlags
 }
 

@@ -21,7 +21,7 @@ import (
 
 // scopeFlags pick links.
 type scopeFlags struct {
-	Domain string   `help:"Only links on this domain, or the domain of the one link."`
+	Domain string   `help:"Only visits to this domain, or the domain of the one link."`
 	Tag    []string `env:"ATAJO_STATS_TAG" sep:"none" help:"Only links with this tag; repeat for those with all of several."`
 	Owner  string   `env:"ATAJO_STATS_OWNER" placeholder:"NAME" help:"Only links of this owner."`
 	workspaceFlag

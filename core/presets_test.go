@@ -37,3 +37,19 @@ func TestPresets(t *testing.T) {
 		t.Errorf("a preset that was removed gives %d %s", reply.Code, reply.Body)
 	}
 }
+
+func TestAnImportMakesAWorkspaceThatHasOnlyPresets(t *testing.T) {
+	from, to := startAlone(t), startAlone(t)
+	ask(t, from, "POST", "/workspaces", object{"name": "bare"})
+	ask(t, from, "POST", "/presets", object{"name": "News", "medium": "email", "workspace": "bare"})
+	file := ask(t, from, "GET", "/export", nil)
+	for _, query := range []string{"?dryRun=true", ""} {
+		if reply := try(t, to, localKey, "GET", "/workspaces/bare", ""); reply.Code != http.StatusNotFound {
+			t.Errorf("before the import: %d %s", reply.Code, reply.Body)
+		}
+		must.Contain(t, string(ask(t, to, "POST", "/import"+query, file)), `"bare"`)
+	}
+	if again := ask(t, to, "GET", "/export", nil); string(again) != string(file) {
+		t.Errorf("got %s, want %s", again, file)
+	}
+}

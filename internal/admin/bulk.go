@@ -5,14 +5,14 @@ import "time"
 // Bulk asks for one action on many links.
 type Bulk struct {
 	Codes     []string    `json:"codes,omitempty" maxItems:"10000" doc:"Codes, aliases or short URLs. Give these or a filter"`
-	Domain    string      `json:"domain,omitempty" doc:"Of the codes that are no short URLs"`
+	Domain    string      `json:"domain,omitempty" minLength:"1" doc:"Of the codes that are no short URLs"`
 	Filter    *LinkFilter `json:"filter,omitempty" doc:"All links that match, as in a list. An empty one is every link"`
-	Workspace string      `json:"workspace,omitempty" doc:"A name or an ID; if absent, the key's own, or all for a key of the whole cluster"`
+	Workspace string      `json:"workspace,omitempty" minLength:"1" doc:"A name or an ID; if absent, the key's own, or all for a key of the whole cluster"`
 
 	Action    string   `json:"action" enum:"addTags,removeTags,renameTags,expire,disable,enable,move,delete,restore,replaceHost"`
 	Tags      []string `json:"tags,omitempty" doc:"For addTags, removeTags and renameTags"`
 	NewTag    string   `json:"newTag,omitempty" doc:"For renameTags: what takes their place"`
-	ExpiresAt string   `json:"expiresAt,omitempty" doc:"For expire, in RFC 3339; at once if absent"`
+	ExpiresAt string   `json:"expiresAt,omitempty" minLength:"1" doc:"For expire, in RFC 3339; at once if absent"`
 	MoveTo    string   `json:"moveTo,omitempty" doc:"For move: a workspace"`
 	OldHost   string   `json:"oldHost,omitempty" doc:"For replaceHost: exactly this host, in every destination"`
 	NewHost   string   `json:"newHost,omitempty" doc:"For replaceHost"`

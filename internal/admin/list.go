@@ -25,7 +25,15 @@ type LinkFilter struct {
 // TransformSchema implements [huma.SchemaTransformer].
 func (LinkFilter) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema {
 	tags := schema.Properties["tag"]
+	tags.MinItems = new(1)
 	schema.Properties["tag"] = &huma.Schema{Description: tags.Description, OneOf: []*huma.Schema{{Type: huma.TypeString}, tags}}
+	for _, condition := range schema.Properties { // or a variable that a script forgot to set would select every link
+		if condition.Type == huma.TypeString {
+			condition.MinLength = new(1)
+			condition.PrecomputeMessages()
+		}
+	}
+	tags.PrecomputeMessages()
 	return schema
 }
 

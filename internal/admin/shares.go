@@ -8,7 +8,7 @@ type NewShare struct {
 	Code      string   `json:"code,omitempty" doc:"One link, of the domain"`
 	Domain    string   `json:"domain,omitempty"`
 	Tags      []string `json:"tags,omitempty" doc:"The links that have all of them"`
-	Workspace string   `json:"workspace,omitempty" doc:"A name or an ID; the link's, or else the key's own, if absent"`
+	Workspace string   `json:"workspace,omitempty" doc:"A name or an ID; the link's, or else the key's own, if absent. A key of the whole cluster must name one of several"`
 }
 
 // SharedReport is a report that needs no sign-in.

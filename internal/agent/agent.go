@@ -17,6 +17,9 @@ const (
 	Tablet  = "tablet"
 )
 
+// Devices returns all of those.
+func Devices() []string { return []string{Desktop, Mobile, Tablet} }
+
 // Systems. IOS includes iPadOS.
 const (
 	Android   = "android"

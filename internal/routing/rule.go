@@ -76,7 +76,7 @@ func CleanRules(rules []Rule) ([]Rule, error) {
 // checkRules reports whether this release can follow stored rules.
 func checkRules(rules []Rule) error {
 	return checkEach(rules, func(r Rule) error {
-		return cmp.Or(r.checkShape(), checkKnown(r.Devices, devices(), errDevice), checkKnown(r.Systems, systems(), errSystem))
+		return cmp.Or(r.checkShape(), checkKnown(r.Devices, agent.Devices(), errDevice), checkKnown(r.Systems, systems(), errSystem))
 	})
 }
 
@@ -134,15 +134,13 @@ func cleanValues(values []string, clean func(string) (string, error)) ([]string,
 	return cleaned, nil
 }
 
-func devices() []string { return []string{agent.Desktop, agent.Mobile, agent.Tablet} }
-
 func systems() []string {
 	return []string{agent.Android, agent.ChromeOS, agent.HarmonyOS, agent.IOS, agent.Linux, agent.MacOS, agent.Windows}
 }
 
 func cleanDevice(device string) (string, error) {
 	device = strings.ToLower(device)
-	return device, checkKnown([]string{device}, devices(), errDevice)
+	return device, checkKnown([]string{device}, agent.Devices(), errDevice)
 }
 
 func cleanSystem(system string) (string, error) {

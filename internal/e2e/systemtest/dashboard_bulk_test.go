@@ -54,6 +54,27 @@ func TestAReportKeepsEveryTagOfItsList(t *testing.T) {
 	}
 }
 
+func TestAnEmptyConditionSelectsNoLinks(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	s.prints(t, "shorten", page, "--alias", "sale", "--tag", "print")
+	for _, name := range []string{"q", "tag", "domain", "owner", "createdBy", "host", "state", "from", "to"} {
+		for _, empty := range []any{"", " ", []string{}} {
+			if reply := s.call(t, http.MethodPost, "/api/v1/bulk", object{"action": "delete", "filter": object{name: empty}}); reply.Status/100 != 4 {
+				t.Errorf("%s of %q: %d %s", name, empty, reply.Status, reply.Body)
+			}
+		}
+	}
+	for _, name := range []string{"workspace", "domain", "expiresAt"} {
+		hasStatus(t, s.call(t, http.MethodPost, "/api/v1/bulk", object{"action": "expire", "codes": []string{"sale"}, name: ""}), http.StatusUnprocessableEntity)
+	}
+	for _, flag := range []string{"--search", "--owner", "--domain", "--to", "--workspace"} {
+		fails(t, s.command("bulk", "delete", "--tag", "print", flag, "", "--yes"), flag+" is empty")
+	}
+	fails(t, s.command("tags", "delete", "print", "--workspace", "", "--yes"), "--workspace is empty")
+	equal(t, "the state", s.link(t, "", "sale").State, "active")
+}
+
 func TestCommandsSelectTheLinksThatTheListShows(t *testing.T) {
 	t.Parallel()
 	s := serve(t)
@@ -65,6 +86,8 @@ func TestCommandsSelectTheLinksThatTheListShows(t *testing.T) {
 		must.Contain(t, succeeds(t, s.command("list", "--from", day, "--to", day).WithEnv("TZ="+name)), "/sale", day)
 		must.Contain(t, succeeds(t, s.command("bulk", "delete", "--from", day, "--to", day).WithEnv("TZ="+name)), "1 link")
 	}
+	fails(t, s.command("list", "--csv", "--sort", "clicks"), "--sort")
+	fails(t, s.command("list", "--csv", "--limit", "3"), "--limit")
 	must.Contain(t, s.prints(t, "bulk", "delete", "--dead"), "No link matches")
 	s.prints(t, "bulk", "add-tags", `a,b\,c`, "d", "--all", "--yes")
 	equal(t, "the tags", s.link(t, "", "sale").Tags, []string{"a", "b,c", "d"})

@@ -46,6 +46,7 @@ func TestReportsTellCampaignsAliasesAndScansApart(t *testing.T) {
 		equal(t, "its top link", printsJSON[admin.Top](t, s, "top", "--domain", domain).Items[0].Clicks, got.Clicks)
 		equal(t, "its ranking", printsJSON[admin.Top](t, s, "top", "--domain", domain, "--by", "domain").Items, []admin.Rank{{Name: domain, Clicks: got.Clicks}})
 	}
+	fails(t, s.command("stats", "--device", "phone"), "device", "desktop, mobile, tablet")
 	top = printsJSON[admin.Top](t, s, "top", "--by", "domain", "--device", "desktop")
 	equal(t, "the domains on desktops", top.Items, []admin.Rank{{Name: "b.example", Clicks: 1}, {Name: "go.example", Clicks: 1}})
 

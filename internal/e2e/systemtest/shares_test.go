@@ -37,7 +37,8 @@ func TestASharedReportShowsItsScopeUntilItEnds(t *testing.T) {
 		}
 		return string(reply.Body)
 	}
-	tag, flyer, ticket := share("--tag", "print", "--name", "<Spring>"), share("flyer"), share("ticket")
+	fails(t, s.command("shares", "add", "--tag", "print"), "workspace", "covers only one")
+	tag, flyer, ticket := share("--workspace", "default", "--tag", "print", "--name", "<Spring>"), share("flyer"), share("ticket")
 	shown := read(tag, "?tag=&workspace=second&compare=yes", http.StatusOK)
 	must.Contain(t, shown, "&lt;Spring&gt;", "/flyer", "A private link", `id="clicks" data-fresh>2`, "before")
 	lacks(t, shown, "untagged")

@@ -6,11 +6,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
 
-	"atajo/core/internal/blocklist"
 	"atajo/core/internal/index"
 	"atajo/core/internal/service"
 	"atajo/core/internal/service/abuse"
@@ -24,7 +24,7 @@ import (
 const partsAtOnce = 32
 
 // ErrMoreMatch reports a request for more links than its sender was shown.
-var ErrMoreMatch = errors.New("more links match now than were counted, so nothing was changed")
+var ErrMoreMatch = errors.New("nothing was changed, since more links match than were expected")
 
 // Service runs the operations on many links.
 type Service struct {
@@ -102,7 +102,7 @@ func (s *Service) plan(ctx context.Context, principal service.Principal, asked a
 	case len(ids) > state.MaxJobLinks:
 		err = service.Invalid("filter", "matches more than the limit of %d links for a job; narrow it, such as by date", state.MaxJobLinks)
 	case asked.AtMost != nil && len(ids) > *asked.AtMost:
-		err = ErrMoreMatch
+		err = fmt.Errorf("%w: %d, not %d", ErrMoreMatch, len(ids), *asked.AtMost)
 	}
 	return principal, action, ids, err
 }
@@ -186,11 +186,8 @@ func (s *Service) cleanAction(ctx context.Context, principal service.Principal, 
 		there, err = s.db.Enter(ctx, principal, asked.MoveTo, service.Write)
 		a.MoveTo, err = there.Workspace, cmp.Or(principal.Require(service.Manage), err)
 	case state.ReplaceHost:
-		if a.OldHost, err = blocklist.CleanHost(asked.OldHost); err != nil {
-			return a, service.Invalid("oldHost", "%w", err)
-		}
-		if a.NewHost, err = blocklist.CleanHost(asked.NewHost); err != nil {
-			return a, service.Invalid("newHost", "%w", err)
+		if a.OldHost, err = cleanHost("oldHost", asked.OldHost); err == nil {
+			a.NewHost, err = cleanHost("newHost", asked.NewHost)
 		}
 	}
 	return a, err

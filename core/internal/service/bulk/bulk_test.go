@@ -167,6 +167,13 @@ func TestReplacingAHostMakesTheChecksOfAnEdit(t *testing.T) {
 			t.Errorf("%s is refused with %+v", host, job.Refusals)
 		}
 	}
+	for _, more := range []string{"new.example:99", "https://new.example", "new.example/landing", "*.new.example", ".new.example", "[::1]:80"} {
+		for field, asked := range map[string]admin.Bulk{"newHost": replace(more), "oldHost": {Action: state.ReplaceHost, OldHost: more, NewHost: "new.example"}} {
+			asked.Filter = &admin.LinkFilter{}
+			_, err := f.Start(t.Context(), f.who, asked)
+			must.Contain(t, fmt.Sprint(err), field, "a host alone")
+		}
+	}
 	loop := replace("go.example")
 	loop.Codes = []string{"m"}
 	f.finish(f.begin(loop), "done 1/1, 0 changed, 1 refused")

@@ -3,6 +3,7 @@ package bulk
 import (
 	"context"
 	"errors"
+	"net"
 	"slices"
 	"strings"
 
@@ -15,6 +16,19 @@ import (
 )
 
 type checkFunc = func(context.Context, ...*state.Link) []abuse.Finding
+
+// cleanHost refuses the rest of a URL, and a wildcard: whoever gives those means something else than all of exactly one host.
+func cleanHost(field, asked string) (string, error) {
+	asked = strings.TrimSpace(asked)
+	if _, _, err := net.SplitHostPort(asked); err == nil || strings.ContainsAny(asked, `/\?#*`) || strings.HasPrefix(asked, ".") {
+		return "", service.Invalid(field, "must be a host alone, such as www.example.com; schemes, ports and paths stay as they are")
+	}
+	host, err := blocklist.CleanHost(asked)
+	if err != nil {
+		return "", service.Invalid(field, "%w", err)
+	}
+	return host, nil
+}
 
 func leadsTo(l *state.Link, host string) bool {
 	for _, url := range l.Destinations() {

@@ -11,7 +11,7 @@ import (
 	"atajo/internal/export"
 )
 
-// exportPresets comes after the links, since it is they that make an import add their workspaces.
+// exportPresets comes after the links, since it is they that give an import's new workspaces their domains.
 func exportPresets(r *state.Reader, head state.Head, only *uint32, write func(*export.Line) error) error {
 	for id := range head.LastWorkspace + 1 {
 		if only != nil && id != *only {
@@ -32,25 +32,21 @@ func exportPresets(r *state.Reader, head state.Head, only *uint32, write func(*e
 
 // preset replaces one of the same name only in an import that overwrites.
 func (im *Import) preset(ctx context.Context, workspace string, asked *export.Preset) error {
-	id, head := im.principal.Workspace, im.workspaces.head
-	if !im.query.DryRun {
-		head = im.service.db.Head()
-	}
-	if workspace = strings.TrimSpace(workspace); workspace != "" && !im.workspaces.named {
-		var exists bool
-		if id, exists = head.WorkspaceNamed(workspace); !exists || id != im.principal.Workspace && !im.principal.Has(service.Operate) {
-			return service.Invalid("workspace", "%.80q is not one that you import into; make it first, or use --workspace", workspace)
-		}
-	}
-	preset, err := links.CleanPreset(id, asked.Name, [5]string{asked.Source, asked.Medium, asked.Campaign, asked.Term, asked.Content})
+	preset, err := links.CleanPreset(im.principal.Workspace, asked.Name, [5]string{asked.Source, asked.Medium, asked.Campaign, asked.Term, asked.Content})
 	if err != nil {
 		return err
 	}
 	if err := im.service.db.RequireLevel(ctx, 2); err != nil {
 		return service.Invalid("preset", "%w", err)
 	}
+	if workspace = strings.TrimSpace(workspace); workspace != "" {
+		im.workspaces.refresh()
+		if preset.Workspace, err = im.workspaces.byName(ctx, workspace); err != nil {
+			return err
+		}
+	}
 	err = im.service.db.Read(ctx, func(r *state.Reader) error {
-		there, err := r.Preset(id, preset.Name)
+		there, err := r.Preset(preset.Workspace, preset.Name)
 		if err == nil && there.Values != preset.Values && !im.query.Overwrite {
 			return service.Invalid("preset", "%w", errOtherSettings)
 		}

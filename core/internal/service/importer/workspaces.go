@@ -37,9 +37,7 @@ type workspaceMap struct {
 
 // place gives a link, which has its domains, the workspace that its row names.
 func (m *workspaceMap) place(ctx context.Context, name string, l *state.Link) (err error) {
-	if !m.dryRun {
-		m.head = m.db.Head()
-	}
+	m.refresh()
 	l.Workspace, err = m.find(ctx, strings.TrimSpace(name), l.Domain)
 	if err == nil {
 		err = m.give(ctx, l.Workspace, l.Domain)
@@ -48,6 +46,12 @@ func (m *workspaceMap) place(ctx context.Context, name string, l *state.Link) (e
 		err = m.give(ctx, l.Workspace, l.Aliases[i].Address.Domain)
 	}
 	return err
+}
+
+func (m *workspaceMap) refresh() {
+	if !m.dryRun {
+		m.head = m.db.Head()
+	}
 }
 
 // find returns the workspace for a row that names one, or none, and is on a domain.
@@ -59,6 +63,11 @@ func (m *workspaceMap) find(ctx context.Context, name string, domain uint32) (ui
 		}
 		return m.db.WorkspaceFor(m.principal, domain)
 	}
+	return m.byName(ctx, name, domain)
+}
+
+// byName returns the workspace for a line that names one. If that is new, it gets the line's domain, if any.
+func (m *workspaceMap) byName(ctx context.Context, name string, domains ...uint32) (uint32, error) {
 	id, exists := m.head.WorkspaceNamed(name)
 	switch {
 	case exists && id == m.principal.Workspace:
@@ -69,7 +78,7 @@ func (m *workspaceMap) find(ctx context.Context, name string, domain uint32) (ui
 	case !m.principal.Has(service.Operate):
 		return id, service.Invalid("workspace", "%.80q is not the one that you import into; leave such rows to its admin, or use --workspace if the whole file is yours", name)
 	case !exists:
-		return m.add(ctx, name, domain)
+		return m.add(ctx, name, domains)
 	}
 	return id, nil
 }
@@ -83,7 +92,7 @@ func (m *workspaceMap) principalFor(name string) service.Principal {
 	return principal
 }
 
-func (m *workspaceMap) add(ctx context.Context, asked string, domain uint32) (uint32, error) {
+func (m *workspaceMap) add(ctx context.Context, asked string, domains []uint32) (uint32, error) {
 	name, err := service.CleanWorkspaceName("workspace", asked)
 	if err != nil {
 		return 0, err
@@ -91,7 +100,7 @@ func (m *workspaceMap) add(ctx context.Context, asked string, domain uint32) (ui
 	if len(m.names) == maxNewWorkspaces {
 		return 0, service.Invalid("workspace", "%q is one more than the limit of %d new workspaces in an import", name, maxNewWorkspaces)
 	}
-	w := state.Workspace{ID: m.head.LastWorkspace + 1, Name: name, Domains: []uint32{domain}}
+	w := state.Workspace{ID: m.head.LastWorkspace + 1, Name: name, Domains: domains}
 	if w, err = m.set(ctx, w, state.SetWorkspace{Name: &name}); err == nil {
 		m.names = append(m.names, name)
 	}
@@ -115,9 +124,12 @@ func (m *workspaceMap) give(ctx context.Context, id, domain uint32) error {
 	return err
 }
 
-// set stores a workspace whose last domain is new to it. The default workspace keeps that domain, unless it can have no links there.
+// set stores a workspace whose last domain, if it has any, is new to it. The default workspace keeps that domain, unless it can have no links there.
 func (m *workspaceMap) set(ctx context.Context, w state.Workspace, command state.SetWorkspace) (state.Workspace, error) {
-	domain, changed := w.Domains[len(w.Domains)-1], []state.Workspace{w}
+	domain, changed := uint32(link.DefaultDomain), []state.Workspace{w}
+	if len(w.Domains) > 0 {
+		domain = w.Domains[len(w.Domains)-1]
+	}
 	command.Domains = &w.Domains
 	if domain != link.DefaultDomain && m.head.Has(state.DefaultWorkspace, domain) && (m.inDefault[domain] || !m.domains.isNew(domain)) {
 		home := m.head.Workspaces[state.DefaultWorkspace]

@@ -2,10 +2,12 @@ package reports
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"atajo/core/internal/service"
 	"atajo/internal/admin"
+	"atajo/internal/agent"
 	"atajo/internal/clicks"
 )
 
@@ -26,8 +28,10 @@ func namesOf(asked admin.ClickFilter) (map[clicks.Dimension]string, error) {
 			filter[part.dimension] = ""
 		case strings.EqualFold(part.name, admin.NameOther):
 			return nil, service.Invalid(part.field, "cannot be %s, which stands for many; give one name", admin.NameOther)
+		case part.dimension == clicks.Device && !slices.Contains(agent.Devices(), part.name):
+			return nil, service.Invalid(part.field, "must be %s or %s", strings.Join(agent.Devices(), ", "), part.none)
 		case len(part.name) > clicks.MaxName || strings.ContainsAny(part.name, "/:, ") || part.dimension == clicks.Country && len(part.name) != 2:
-			return nil, service.Invalid(part.field, "must be one name as a report lists it, such as ES, news.example or mobile")
+			return nil, service.Invalid(part.field, "must be one name as a report lists it, such as ES or news.example")
 		default:
 			filter[part.dimension] = part.name
 		}

@@ -47,6 +47,8 @@ func (s *Service) newShare(ctx context.Context, principal service.Principal, ask
 		return share, err
 	case len(asked.Tags) > 0 && (asked.Code != "" || len(share.Tags) == 0):
 		return share, service.Invalid("tags", "must not be blank, or be given with a code")
+	case asked.Code == "" && principal.Listed() == nil && s.db.Head().Divided(): // its other reports cover them all
+		return share, service.Invalid("workspace", "must be named, since a shared report covers only one")
 	case asked.Code == "":
 		return share, nil
 	}
