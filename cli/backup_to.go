@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"atajo/core"
 	"atajo/internal/sys/objects"
 	"atajo/internal/sys/text"
@@ -89,12 +91,14 @@ type restoreFromFlags struct {
 }
 
 // Validate asks for one thing to restore.
-func (r *restoreCommand) Validate() error {
+func (r *restoreCommand) Validate(line *kong.Context) error {
 	switch {
 	case (r.Source == "") == (r.From == ""):
 		return errors.New("give a deleted link, a backup's file, or --from with a continuous backup")
 	case r.At != "" && r.From == "":
 		return errors.New("--at needs --from")
+	case r.From != "":
+		return refuseEmpty(line)
 	}
 	return nil
 }
@@ -109,8 +113,10 @@ func (r *restoreCommand) restoreFrom(ctx context.Context, c console) error {
 	}
 	var at time.Time
 	if r.At != "" {
-		if at, err = time.Parse(time.RFC3339Nano, string(r.At)); err != nil || at.Unix() <= 0 || at.After(time.Now()) {
+		if at, err = time.Parse(time.RFC3339Nano, string(r.At)); err != nil || at.Unix() <= 0 {
 			return fmt.Errorf("--at %s is not a time that the backup can have", r.At)
+		} else if at.After(time.Now()) {
+			return fmt.Errorf("--at %s is in the future; leave it out for the latest state", r.At)
 		}
 	}
 	return r.restoreWith(c, r.From,

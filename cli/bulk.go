@@ -37,15 +37,8 @@ type jobFlags struct {
 	clientFlags
 }
 
-// Validate refuses an empty flag: a variable that a script forgot to set would widen the selection.
-func (jobFlags) Validate(line *kong.Context) error {
-	for _, step := range line.Path {
-		if step.Flag != nil && !step.Resolved && line.FlagValue(step.Flag) == "" {
-			return fmt.Errorf("--%s is empty; give it a value, or leave it out", step.Flag.Name)
-		}
-	}
-	return nil
-}
+// Validate keeps an empty flag from widening the selection.
+func (jobFlags) Validate(line *kong.Context) error { return refuseEmpty(line) }
 
 func (b *bulkCommand) Run(ctx context.Context, c console) error {
 	action := strings.NewReplacer("-t", "T", "-h", "H").Replace(b.Action)

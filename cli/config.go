@@ -164,6 +164,16 @@ func sourceOf(line *kong.Context, name string) source {
 	return fromNowhere
 }
 
+// refuseEmpty is for commands that would do harm if a script's unset variable passed for a flag that was left out.
+func refuseEmpty(line *kong.Context) error {
+	for _, step := range line.Path {
+		if step.Flag != nil && !step.Resolved && fmt.Sprint(line.FlagValue(step.Flag)) == "" {
+			return fmt.Errorf("--%s is empty; give it a value, or leave it out", step.Flag.Name)
+		}
+	}
+	return nil
+}
+
 func hasVariable(flag *kong.Flag) bool {
 	return slices.ContainsFunc(flag.Envs, func(name string) bool { return os.Getenv(name) != "" })
 }

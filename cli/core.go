@@ -211,7 +211,7 @@ func printSecrets(w io.Writer, start start) {
 		fmt.Fprintf(w, "  Admin key    %s  (shown only this once)\n", start.adminKey)
 	}
 	if start.BackupKey != "" {
-		fmt.Fprintf(w, "  Backup key   %s  (shown only this once; a restore needs it, so keep it on another machine)\n", start.BackupKey)
+		fmt.Fprintf(w, "  Backup key   %s  (new, and shown only this once; a restore needs it, so keep it on another machine, beside any earlier key)\n", start.BackupKey)
 	}
 }
 

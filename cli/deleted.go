@@ -54,7 +54,7 @@ func (r *restoreCommand) Run(ctx context.Context, c console) error {
 	}
 	var l admin.Link
 	if err := r.call(ctx, http.MethodPost, linkArgument{r.Source, r.Domain}.path("/restore", nil), nil, &l); err != nil {
-		return fmt.Errorf("%w (%s is no file, so it was taken for a link)", err, r.Source)
+		return fmt.Errorf("%w (%s is no file, so it was taken for a link; a continuous backup needs --from)", err, r.Source)
 	}
 	if err := r.await(ctx, c); err != nil {
 		return err

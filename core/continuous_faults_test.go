@@ -106,6 +106,29 @@ func TestACopyDoesNotGoOnFromChangesThatItLacks(t *testing.T) {
 	startBackedUp(t, restored(t, backup, time.Time{}), nil).has("mine")
 }
 
+func TestAFolderThatWasPutBackIssuesNoCodeAgain(t *testing.T) {
+	t.Parallel()
+	backup, dir, earlier := newBackup(t, time.Hour), t.TempDir(), t.TempDir()
+	shorten := func(b backedUp, page string) string {
+		return decoded[admin.Link](t, ask(t, b.Core, "POST", "/urls", object{"longUrl": "https://example.com/" + page})).Code
+	}
+	c := startBackedUp(t, dir, backup)
+	shorten(c, "shared")
+	c.saved()
+	c.stop()
+	must.Do(t, os.CopyFS(earlier, os.DirFS(dir)))
+	c = startBackedUp(t, dir, backup)
+	printed := shorten(c, "first")
+	c.saved()
+	c.stop()
+
+	c = startBackedUp(t, earlier, backup)
+	c.refused("atajo restore --from")
+	if shorten(c, "second") == printed {
+		t.Errorf("%s was issued twice", printed)
+	}
+}
+
 func TestACopyThatTakesThePlaceDisownsWhatTheOriginalAdds(t *testing.T) {
 	t.Parallel()
 	backup := newBackup(t, time.Hour)

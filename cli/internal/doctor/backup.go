@@ -19,7 +19,7 @@ func checkBackup(b *admin.Backup) Finding {
 	}
 	switch {
 	case b.Error != "" && b.SavedAt.IsZero():
-		return found(Failed, "nothing is saved in %s: %s", b.To, b.Error).fix("mend that; the leader keeps trying")
+		return found(Failed, "nothing of this cluster is saved in %s: %s", b.To, b.Error).fix("mend that; the leader keeps trying")
 	case b.Error != "":
 		return found(Failed, "the backup in %s is %v old: %s", b.To, age, b.Error).fix("mend that; the leader keeps trying")
 	case b.SavedAt.IsZero():

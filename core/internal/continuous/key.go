@@ -40,7 +40,7 @@ func ParseKey(text string) (Key, error) {
 			return Key{identity, identity.Recipient()}, nil
 		}
 	}
-	return Key{}, errors.New("ATAJO_BACKUP_KEY must be one age identity, which begins with AGE-SECRET-KEY-")
+	return Key{}, errors.New("ATAJO_BACKUP_KEY or its _FILE must have one age identity, which begins with AGE-SECRET-KEY-, whole and unchanged")
 }
 
 // Start makes sure that the cluster has a key. It may be repeated after an error.

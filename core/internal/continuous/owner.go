@@ -2,6 +2,7 @@ package continuous
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"atajo/core/internal/state"
 	"atajo/raftnode"
 	"atajo/snapshot"
 )
@@ -20,7 +22,8 @@ var ErrTaken = errors.New("two clusters cannot back up into one place")
 var errOtherCopy = taken("another copy of this cluster's data has written there")
 
 func taken(why string) error {
-	return fmt.Errorf("%w, and %s; give --backup-to another folder or prefix", ErrTaken, why)
+	return fmt.Errorf(`%w, and %s; if the data there is what this server should have, stop it and run "atajo restore --from" with that backup's key, `+
+		"or else give --backup-to another folder or prefix", ErrTaken, why)
 }
 
 // beat makes sure that the place is still this cluster's, and writes its head. The beat goes
@@ -53,7 +56,9 @@ func (t *term) beat(ctx context.Context) (err error) {
 	if err == nil && (t.marks == nil || old.Epoch <= t.epoch && old.Lineage.latest() != t.id) {
 		err = t.resume(ctx, old)
 	}
-	if err != nil {
+	if errors.Is(err, errOtherCopy) {
+		return cmp.Or(t.skipIDs(ctx, old), err)
+	} else if err != nil {
 		return err
 	}
 	if t.holder.Store(old.Lineage.latest()); old.Epoch == t.epoch {
@@ -67,9 +72,9 @@ func (t *term) beat(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	now, state := t.db.Now(), t.db.Head()
+	now, ours := t.db.Now(), t.db.Head()
 	err = t.place.put(ctx, headName, head{
-		Cluster: state.Origin.Cluster.String(), Epoch: t.epoch, Time: now.UnixNano(), Beat: beat, Ceiling: state.CeilingAt(now),
+		Cluster: ours.Origin.Cluster.String(), Epoch: t.epoch, Time: now.UnixNano(), Beat: beat, Ceiling: ours.CeilingAt(now),
 		Index: t.index.Load(), Marks: t.marks, BrokenAt: t.brokenAt.Load(), Lineage: t.lineage,
 	})
 	if err == nil {
@@ -77,6 +82,16 @@ func (t *term) beat(ctx context.Context) (err error) {
 		t.holder.Store(t.id)
 		t.owned.Store(true)
 	}
+	return err
+}
+
+// skipIDs goes beyond the IDs that another copy of the data may have issued, as a restore would. This may be
+// the older copy, put back from a disk snapshot. It takes its own ceiling, since the other's clock may be wrong.
+func (t *term) skipIDs(ctx context.Context, other head) (err error) {
+	if ours := t.db.Head(); !t.skipped && ours.MinID < other.Ceiling {
+		_, err = t.db.Propose(ctx, state.Command{SkipIDs: ours.CeilingAt(t.db.Now())})
+	}
+	t.skipped = err == nil
 	return err
 }
 
@@ -134,14 +149,14 @@ func (t *term) checkOwner(ctx context.Context, old head) error {
 	if err := t.db.Node.CatchUp(ctx); err != nil {
 		return err
 	}
-	state := t.db.Head()
+	ours := t.db.Head()
 	switch beats := t.record().Beats; {
-	case old.Cluster != state.Origin.Cluster.String():
+	case old.Cluster != ours.Origin.Cluster.String():
 		return taken(fmt.Sprintf("this one belongs to cluster %.40q", old.Cluster))
 	case old.Epoch > t.epoch && old.Time-t.headTime > int64(3*beatInterval): // or else that one came between two of our beats
 		return taken("a cluster that was restored from this one has taken it over")
-	case old.Epoch < t.epoch && state.SavedAt == 0:
-		return taken(`this one has the data that the core has lost, which "atajo restore --from" brings back`)
+	case old.Epoch < t.epoch && ours.SavedAt == 0:
+		return taken("this one has the data that the core has lost")
 	case old.Epoch < t.epoch && old.Time > int64(t.epoch):
 		return taken("the cluster that this one was restored from has written there since")
 	case old.Epoch == t.epoch && !slices.Contains(beats, old.Beat) && (len(beats) == 0 || old.Beat > beats[0]):

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"iter"
 	"slices"
 	"time"
@@ -51,21 +50,19 @@ type Point struct {
 // Find returns the point at a time, or the latest for the zero time.
 func (p *Place) Find(ctx context.Context, at time.Time) (*Point, error) {
 	h, err := p.head(ctx)
-	switch damaged := errors.Is(err, snapshot.ErrDamaged); {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, ErrEmpty
-	case damaged && at.IsZero():
-		return nil, fmt.Errorf("%w; --at with the present time restores without it", err)
-	case damaged: // a time needs no head; only another restore's IDs are then unknown
-		h = head{Epoch: 1<<63 - 1}
-	case err != nil:
+	var headless error
+	if errors.Is(err, snapshot.ErrDamaged) { // or missing. A time needs no head; only another restore's IDs are then unknown
+		h, headless = head{Epoch: 1<<63 - 1}, err
+	} else if err != nil {
 		return nil, err
 	}
 	bases, err := p.bases(ctx, h.Epoch)
 	if err != nil || len(bases) == 0 {
 		return nil, cmp.Or(err, ErrEmpty)
 	}
-	if at.IsZero() {
+	if at.IsZero() && headless != nil {
+		return nil, fmt.Errorf("%w; --at with the present time restores without it", headless)
+	} else if at.IsZero() {
 		return &Point{p, h, bases[len(bases)-1], at}, nil
 	}
 	slices.SortStableFunc(bases, func(a, b base) int { return cmp.Compare(a.time, b.time) })

@@ -105,6 +105,14 @@ func TestARestoreAtATimeNeedsNoHead(t *testing.T) {
 	if whole, err := point.Changes(ctx, 10, func(Change) error { return nil }); err != nil || whole.Unix() != 12 {
 		t.Errorf("the backup is whole up to %v: %v", whole, err)
 	}
+	must.Do(t, p.Store.Delete(ctx, headName))
+	_, err = p.Find(ctx, time.Time{})
+	must.Contain(t, fmt.Sprint(err), headName, "--at with the present time")
+	_, err = p.Find(ctx, time.Unix(20, 0))
+	must.Do(t, err)
+	if _, err := newPlace(t).Find(ctx, time.Time{}); !errors.Is(err, ErrEmpty) {
+		t.Errorf("an empty place gives %v", err)
+	}
 }
 
 // The original goes on for a few changes after a copy of its data has taken the place at index 12.

@@ -84,6 +84,7 @@ type term struct {
 	beatAt   time.Time // of the latest that succeeded
 	headTime int64     // of the head that it wrote
 	caughtUp int64     // the changes have all that came before
+	skipped  bool      // the IDs of another copy
 
 	// holder is the writer of the head as the latest beat left it. It is 0 unless the place is this cluster's.
 	holder               atomic.Uint64

@@ -115,6 +115,9 @@ func TestAServerWithoutABackupSaysSoAndBadSettingsAreNamed(t *testing.T) {
 		"inside the data folder": idle.serveCommand("--backup-to", "atajo-data/backup"),
 		"--backup-endpoint":      idle.serveCommand("--backup-to", "s3://backups"),
 		"a folder, or s3://":     idle.serveCommand("--backup-to", "gs://backups"),
+		"or s3://BUCKET":         idle.serveCommand("--backup-to", "s3:/backups"),
+		"only a shell":           idle.serveCommand("--backup-to", "~/backup"),
+		"--at is empty":          idle.command("restore", "--from", "backup", "--at", ""),
 		"has the key itself":     idle.serveCommand("--backup-to", "backup").WithEnv("ATAJO_BACKUP_KEY_FILE=AGE-SECRET-KEY-1A"),
 		"age identity":           idle.serveCommand("--backup-to", "backup").WithEnv("ATAJO_BACKUP_KEY=a-password"),
 	} {

@@ -66,8 +66,11 @@ func Open(cfg Config) (Store, error) {
 	if path, ok := strings.CutPrefix(cfg.Location, "s3://"); ok {
 		return newBucket(path, cfg)
 	}
-	if cfg.Location == "" || strings.Contains(cfg.Location, "://") {
+	if cfg.Location == "" || strings.Contains(cfg.Location, ":/") || strings.HasPrefix(strings.ToLower(cfg.Location), "s3:") {
 		return nil, errors.New("the place is a folder, or s3://BUCKET/PREFIX")
+	}
+	if strings.HasPrefix(cfg.Location, "~") {
+		return nil, errors.New("the place begins with ~, which only a shell understands; give the whole path")
 	}
 	return folder{&mount{root: cfg.Location, patience: cfg.Patience}}, nil
 }
