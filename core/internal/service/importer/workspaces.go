@@ -126,7 +126,7 @@ func (m *workspaceMap) give(ctx context.Context, id, domain uint32) error {
 
 // set stores a workspace whose last domain, if it has any, is new to it. The default workspace keeps that domain, unless it can have no links there.
 func (m *workspaceMap) set(ctx context.Context, w state.Workspace, command state.SetWorkspace) (state.Workspace, error) {
-	domain, changed := uint32(link.DefaultDomain), []state.Workspace{w}
+	domain, changed := link.DefaultDomain, []state.Workspace{w}
 	if len(w.Domains) > 0 {
 		domain = w.Domains[len(w.Domains)-1]
 	}
