@@ -32,7 +32,7 @@ func TestDashboardChangesManyLinks(t *testing.T) {
 	run("action=addTags&link=https://go.example/b", url.Values{"tags": {"<web>"}}, "1 of 1 link changed")
 	run("action=renameTags&ofTag=print", url.Values{"newTag": {"<web>"}}, "1 of 1 link changed")
 	must.Contain(t, string(p.get("tags", http.StatusOK).Body), "&lt;web&gt;", "2 links")
-	must.Contain(t, string(p.post("bulk?action=delete&every=yes", url.Values{"atMost": {"1"}}, http.StatusConflict).Body), "nothing was changed", "Delete 2 links")
+	must.Contain(t, string(p.post("bulk?action=delete&every=yes", url.Values{"atMost": {"1"}}, http.StatusConflict).Body), "Nothing was changed", "2, not 1", "Delete 2 links")
 	run("action=delete&every=yes&q=letter", url.Values{}, "1 of 1 link changed")
 	must.Contain(t, string(p.get("bulk?action=delete", http.StatusBadRequest).Body), "No link is selected")
 
