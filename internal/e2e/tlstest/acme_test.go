@@ -174,8 +174,10 @@ func TestIntegrationARemovedDomainsCertificateIsDeletedOnceItEnds(t *testing.T) 
 		}
 		return nil
 	}))
-	if strings.Count(s.Stderr(), "deleted an ended certificate") != 1 {
-		t.Errorf("a domain's certificate went too:\n%s", s.Stderr())
+	for line := range strings.Lines(s.Stderr()) { // that of its www name may go with it
+		if strings.Contains(line, "deleted an ended certificate") && !strings.HasSuffix(line, gone+"\n") {
+			t.Errorf("a domain's certificate went too: %s", line)
+		}
 	}
 	addDomain(t, s.Admin, gone)
 	ca.await(t, c.secure, gone, time.Time{})
