@@ -36,6 +36,7 @@ func TestADeletedLinkComesBackWithItsStatistics(t *testing.T) {
 	equal(t, "the earlier link's addresses", []string{path.Base(earlier.ShortURL), earlier.Aliases[0]}, []string{earlier.Code, "sale"})
 	fails(t, s.command("erase", "sale"), earlier.Code)
 	s.prints(t, "erase", earlier.Code)
+	s.settle(t)
 	s.redirects(t, "/sale", page+"/new")
 	fails(t, s.command("restore", "absent"), "no file", "link")
 }

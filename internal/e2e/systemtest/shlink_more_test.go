@@ -93,6 +93,7 @@ func TestShlinkVisitsTagsDomainsAndRules(t *testing.T) {
 		for _, asked := range []object{when(object{"type": "ip-address", "matchValue": "192.0.2.1"}), when(device("ios"), device("android")), when(device("toaster")), when()} {
 			shlinkInvalid(t, s.shlink(t, http.MethodPost, path, asked), "redirectRules")
 		}
+		s.settle(t)
 		s.redirects(t, "/a/b", page+"/app", onPhone)
 	})
 
