@@ -13,7 +13,6 @@ import (
 	"github.com/alecthomas/kong"
 
 	"atajo/core"
-	"atajo/internal/sys/objects"
 	"atajo/internal/sys/text"
 )
 
@@ -70,16 +69,8 @@ func (f backupServerFlags) backupAt(location string) (backup core.Backup, err er
 	if backup.Key, err = backupKey(); err != nil || !strings.HasPrefix(location, "s3://") {
 		return backup, err
 	}
-	accessKey, err1 := secret("ATAJO_BACKUP_ACCESS_KEY")
-	secretKey, err2 := secret("ATAJO_BACKUP_SECRET_KEY")
-	backup.Place = objects.Config{Location: location, Endpoint: f.BackupEndpoint, Region: f.BackupRegion, AccessKey: accessKey, SecretKey: secretKey}
-	switch err = cmp.Or(err1, err2); {
-	case err != nil:
-	case f.BackupEndpoint == "":
-		err = errors.New("a backup in S3 needs --backup-endpoint, such as https://s3.eu-west-1.amazonaws.com")
-	case accessKey == "" || secretKey == "":
-		err = errors.New("a backup in S3 needs ATAJO_BACKUP_ACCESS_KEY and ATAJO_BACKUP_SECRET_KEY, or their _FILE forms")
-	}
+	backup.Place.Endpoint, backup.Place.Region = f.BackupEndpoint, f.BackupRegion
+	err = addBucketKeys("a backup", "backup", &backup.Place)
 	return backup, err
 }
 
