@@ -84,10 +84,8 @@ func StartCurrent(t testing.TB) *Server {
 // StartCurrentIn is StartCurrent with the data of a folder, which outlasts the test.
 func StartCurrentIn(t testing.TB, dir string) *Server {
 	t.Helper()
-	packages := os.Getenv("ATAJO_NPM")
-	if packages == "" {
-		t.Fatal("ATAJO_NPM must name a folder in which npm has installed chdb, as .ci/run does")
-	}
+	packages, err := rig.NPM("chdb")
+	must.Do(t, err)
 	node, err := exec.LookPath("node")
 	must.Do(t, err)
 	return start(t, func(host, port string) rig.Command {

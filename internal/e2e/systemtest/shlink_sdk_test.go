@@ -17,10 +17,8 @@ import (
 
 func TestIntegrationShlinkSDK(t *testing.T) {
 	t.Parallel()
-	folder := os.Getenv("ATAJO_NPM")
-	if folder == "" {
-		t.Fatal("ATAJO_NPM must name a folder in which npm has installed @shlinkio/shlink-js-sdk, as .ci/run does")
-	}
+	folder, err := rig.NPM("@shlinkio/shlink-js-sdk")
+	must.Do(t, err)
 	script, err := os.ReadFile("testdata/shlink-sdk.mjs")
 	must.Do(t, err)
 	s := serve(t, "--base-url", "https://go.example")

@@ -13,7 +13,9 @@ import (
 
 func TestIntegrationGeneratedTypeScriptClient(t *testing.T) {
 	t.Parallel()
-	s, dir, modules := serve(t), t.TempDir(), filepath.Join(os.Getenv("ATAJO_NPM"), "node_modules")
+	folder, err := rig.NPM("typescript, openapi-typescript and openapi-fetch")
+	must.Do(t, err)
+	s, dir, modules := serve(t), t.TempDir(), filepath.Join(folder, "node_modules")
 	source, err := os.ReadFile("testdata/client.mts")
 	must.Do(t, err)
 	must.Do(t, os.WriteFile(filepath.Join(dir, "client.mts"), source, 0o600))

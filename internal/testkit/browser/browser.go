@@ -5,9 +5,7 @@ package browser
 
 import (
 	_ "embed" // the scripts
-	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 
 	"atajo/internal/testkit/rig"
@@ -25,9 +23,9 @@ var (
 
 // Run runs a script, which has what browser.mjs declares, against a node's dashboard.
 func Run(script string, node rig.Admin, env ...string) error {
-	folder := os.Getenv("ATAJO_NPM")
-	if folder == "" {
-		return errors.New("ATAJO_NPM must name a folder in which npm has installed playwright-core and axe-core, as .ci/run does")
+	folder, err := rig.NPM("playwright-core and axe-core")
+	if err != nil {
+		return err
 	}
 	chromium, err := exec.LookPath("chromium")
 	if err != nil {
